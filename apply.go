@@ -3,85 +3,129 @@ package somrpm
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/misfit"
+	"github.com/somrpm/somrpm/internal/modelfile"
 	"github.com/somrpm/somrpm/limits"
 	"github.com/somrpm/somrpm/roi"
+	"github.com/somrpm/somrpm/segment"
 	"github.com/somrpm/somrpm/som"
 )
 
-// Apply maps another cube with the same channels. The model's preprocessing is
-// applied to its original values, in place of any of its own. The result has m's neurons,
-// colours and Similar regions; regions of type Selection stay with their own
-// image. Of the options, only Threads and Memory apply.
+// Apply maps another cube with the same channels. The model's preprocessing is applied to its original values,
+// in place of any of its own; but a model that has no image knows of none, and takes the cube as it is.
+//
+// The result has m's neurons, colours, segments and Similar regions; regions of type Selection stay with their
+// own image. Of the options, only Threads and Memory may be set.
 func (m *SOMRPMModel) Apply(ctx context.Context, cube *hyperspectral.Cube, opts som.Options) (*SOMRPMModel, error) {
 	narrower := limits.Limits{Threads: opts.Threads, Memory: opts.Memory}
 	if err := cmp.Or(m.Check(), cube.Check(), narrower.Check()); err != nil {
 		return nil, err
 	}
+	if !reflect.DeepEqual(opts, som.Options{Threads: opts.Threads, Memory: opts.Memory}) {
+		return nil, errors.New("applying a model trains nothing, so its options can set only the threads and the memory")
+	}
 	ctx = limits.ForCall(ctx, opts.Threads, opts.Memory)
-	start := time.Now()
-	cube, err := m.matching(cube.Original())
+	faithful, err := m.FaithfulPalette(ctx) // from the training samples, which the result will not have
 	if err != nil {
 		return nil, err
 	}
-	applied := *m
-	if applied.image, err = m.place(ctx, cube); err != nil {
+	start := time.Now()
+	processed, err := m.asTrained(ctx, cube)
+	if err != nil {
 		return nil, err
 	}
-	applied.SOM, applied.images, applied.regions = applied.image.placed, []*mappedImage{applied.image}, nil
-	applied.setLayouts(slices.Clone(m.layouts))
-	for _, region := range m.regions {
-		if region.Options.Type == roi.Selection {
-			continue
-		}
-		moved, err := applied.mapped().Transfer(region)
-		if err != nil {
-			return nil, err
-		}
-		applied.regions = append(applied.regions, moved)
+	applied := m.snapshot()
+	if err := applied.place(ctx, processed); err != nil {
+		return nil, err
 	}
-	applied.timing = Timing{SOM: time.Since(start)}
-	return &applied, nil
+	applied.mapped.faithful = faithful
+	if m.Novelty == nil {
+		applied.Novelty = (*NoveltyBaseline)(misfit.OfDistances(m.SOM.BMU, m.SOM.Distances, m.SOM.Lattice.Len()))
+	}
+	applied.Segmentation, applied.regions = transferredSegments(m.Segmentation), nil
+	if err := applied.SetRegions(transferredRegions(m.regions)); err != nil {
+		return nil, err
+	}
+	applied.Origin = Origin{Version: Version(), Applied: true, SOMTime: time.Since(start)}
+	return applied, nil
 }
 
-// matching checks that a cube has the model's channels, and gives it the model's labels.
-func (m *SOMRPMModel) matching(cube *hyperspectral.Cube) (*hyperspectral.Cube, error) {
-	info, own := cube.Info(), m.image.info
+// asTrained returns a cube under the model's labels and steps, without its dirt.
+func (m *SOMRPMModel) asTrained(ctx context.Context, cube *hyperspectral.Cube) (*hyperspectral.Cube, error) {
+	info, steps := cube.Original().Info(), m.Steps()
+	own := m.Info()
+	if len(m.images()) == 0 {
+		own, steps = info, cube.Steps()
+	}
 	if err := info.SameChannels(own, "the cube", "the model"); err != nil {
 		return nil, err
 	}
 	if len(own.Labels) > 0 {
 		info.Labels, info.LabelKind = own.Labels, cmp.Or(own.LabelKind, info.LabelKind)
 	}
-	return cube.WithInfo(info)
+	cube, err := cube.Original().WithInfo(info)
+	if err != nil {
+		return nil, err
+	}
+	opts := hyperspectral.ScreenOptions{KeepOutliers: m.keepsOutliers() || keepsOutliers(info), Steps: steps}
+	if cube, err = cube.Screen(ctx, opts); err != nil {
+		return nil, err
+	}
+	for _, channel := range cube.Info().BadChannels {
+		if steps.Keeps(channel) && !slices.Contains(own.BadChannels, channel) {
+			return nil, fmt.Errorf("channel %d (%s) is bad or missing in this cube, but the model uses it: fit one without it",
+				channel, info.Label(channel))
+		}
+	}
+	return cube.Repeat(ctx, steps)
 }
 
-func (m *SOMRPMModel) place(ctx context.Context, cube *hyperspectral.Cube) (*mappedImage, error) {
-	keep := keepsOutliers(m.image.info) || keepsOutliers(cube.Info())
-	cube, err := cube.Screen(ctx, hyperspectral.ScreenOptions{KeepOutliers: keep, Steps: m.learnt.steps})
+// place makes a preprocessed cube the model's one image.
+func (m *SOMRPMModel) place(ctx context.Context, cube *hyperspectral.Cube) error {
+	spectra, err := cube.Spectra()
 	if err != nil {
-		return nil, err
-	}
-	info := cube.Info()
-	if i := slices.IndexFunc(info.BadChannels, m.learnt.steps.Keeps); i >= 0 {
-		return nil, fmt.Errorf("channel %d (%s) is bad or missing in this cube, but the model uses it: fit one without it",
-			info.BadChannels[i], info.Label(info.BadChannels[i]))
-	}
-	processed, err := cube.Repeat(ctx, m.learnt.steps)
-	if err != nil {
-		return nil, err
-	}
-	spectra, err := processed.Spectra()
-	if err != nil {
-		return nil, err
+		return err
 	}
 	placed := *m.SOM
 	if placed.Placement, err = m.SOM.Place(ctx, spectra); err != nil {
-		return nil, spectra.Locate(err)
+		return spectra.Locate(err)
 	}
-	return imageOf(ctx, processed, &placed)
+	image, err := imageOf(ctx, cube, placed.Weights, placed.BMU)
+	if err != nil {
+		return err
+	}
+	m.SOM, m.mapped = &placed, newMapping(ctx, &placed, cube.Steps(), []modelfile.Image{image})
+	return nil
+}
+
+func transferredRegions(regions []*roi.Region) (moved []*roi.Region) {
+	for _, region := range regions {
+		if region.Options.Type != roi.Selection {
+			region = region.Clone()
+			region.Shapes, region.Inherited, region.Transferred = nil, slices.Clone(region.Drawn), true
+			moved = append(moved, region)
+		}
+	}
+	return moved
+}
+
+// transferredSegments leaves behind the evidence, which is of another cube.
+func transferredSegments(s *segment.Segmentation) *segment.Segmentation {
+	if s == nil {
+		return nil
+	}
+	moved := &segment.Segmentation{
+		Segments: slices.Clone(s.Segments), Fingerprint: s.Fingerprint, Found: len(s.Segments), Transferred: true,
+	}
+	for i := range moved.Segments {
+		moved.Segments[i].Groups, moved.Segments[i].Rare = []int{i}, false
+	}
+	return moved
 }

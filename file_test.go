@@ -17,6 +17,7 @@ import (
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/hyperspectral/npy"
+	"github.com/somrpm/somrpm/internal/regions"
 	"github.com/somrpm/somrpm/internal/testkit"
 	"github.com/somrpm/somrpm/internal/testkit/cubetest"
 	"github.com/somrpm/somrpm/render"
@@ -53,7 +54,7 @@ func decode(file []byte) (*somrpm.SOMRPMModel, error) {
 // contents is all that a model shows of itself.
 func contents(m *somrpm.SOMRPMModel) []any {
 	faithful := testkit.Must(m.FaithfulPalette(context.Background()))
-	return []any{m.SOM, m.RPMModels, m.Rigidities(), m.Info(), m.Steps(), m.Regions(), m.Recipe(), m.ID(), faithful}
+	return []any{m.SOM, m.RPMModels, m.Rigidities(), m.Info(), m.Steps(), m.Regions(), m.Recipe(), m.ID(), faithful, m.Segmentation, m.Novelty}
 }
 
 func TestModelLoadsBackWhole(t *testing.T) {
@@ -83,7 +84,7 @@ func TestDamagedFiles(t *testing.T) {
 
 func TestLaterVersionIsRefused(t *testing.T) {
 	_, err := decode(testkit.WithManifest(encode(complete(t)), func(text []byte) []byte {
-		return bytes.Replace(text, []byte(`"version":2`), []byte(`"version":99`), 1)
+		return bytes.Replace(text, []byte(`"version":3`), []byte(`"version":99`), 1)
 	}))
 	if testkit.WantError(t, err, "version 99", "upgrade"); !errors.Is(err, errors.ErrUnsupported) {
 		t.Errorf("%v is not ErrUnsupported", err)
@@ -105,8 +106,8 @@ func FuzzRead(f *testing.F) {
 			if cubetest.WithinMemory(t, func() { m, err = decode(file) }); err != nil {
 				continue
 			}
-			for _, name := range m.RegionNames() {
-				if region, err := m.PreviewROI(name, roi.Options{TopP: 0.5}); err == nil && !slices.Equal(region.Mask.Shape(), m.Info().Shape) {
+			for _, name := range regions.Names(m.Regions()) {
+				if region, err := new(*m).SelectROI(name, roi.Options{TopP: 0.5}); err == nil && !slices.Equal(region.Mask.Shape(), m.Info().Shape) {
 					t.Errorf("%v does not fit %v", region, m)
 				}
 			}
@@ -145,7 +146,7 @@ func within(earlier, later any) bool {
 
 // Each file was written from complete, by the first release of its version. They must never be rewritten.
 func TestEveryVersionOpensWhole(t *testing.T) {
-	for _, name := range []string{"model-v1.npz", "model-v2.npz"} {
+	for _, name := range []string{"model-v1.npz", "model-v2.npz", "model-v3.npz"} {
 		file := testkit.Contents(name)[0]
 		resaved := encode(testkit.Must(decode(file)))
 		got, want := members(resaved), members(file)

@@ -5,24 +5,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/modelfile"
 	"github.com/somrpm/somrpm/internal/tabular"
 	"github.com/somrpm/somrpm/limits"
 	"github.com/somrpm/somrpm/rpm"
 	"github.com/somrpm/somrpm/som"
 )
-
-// Timing is how long the parts of a fit took. A model's file does not keep it.
-type Timing struct {
-	// Read is for opening the cube, and SOM from there to the final weights, BMUs and errors.
-	Read, SOM, RPM time.Duration
-}
-
-// Timing returns the times of the fit, or application, that made the model.
-func (m *SOMRPMModel) Timing() Timing { return m.timing }
 
 // Fit makes a model from a recipe. The input is a *hyperspectral.Cube, or a file as a cubefile.Path.
 func Fit(ctx context.Context, input hyperspectral.Input, recipe Recipe) (*SOMRPMModel, error) {
@@ -50,7 +43,7 @@ func FitTogether(ctx context.Context, inputs hyperspectral.Inputs, recipe Recipe
 	if err != nil {
 		return nil, err
 	}
-	m.timing.Read, m.timing.SOM = opened.Sub(start), time.Since(opened)-m.timing.RPM
+	m.Origin.ReadTime, m.Origin.SOMTime = opened.Sub(start), time.Since(opened)-m.Origin.RPMTime
 	return m, nil
 }
 
@@ -78,7 +71,7 @@ func prepare(ctx context.Context, cubes hyperspectral.Cubes, recipe Recipe) (*pr
 		measured += infos[i].Measured()
 	}
 	recipe, err := recipe.resolve(ctx, measured)
-	if err := cmp.Or(checkImageNames(infos), err); err != nil {
+	if err := cmp.Or(modelfile.CheckImageNames(infos), err); err != nil {
 		return nil, err
 	}
 	if len(recipe.Steps) == 0 { // which might drop channels
@@ -128,19 +121,17 @@ func (p *preparedCubes) fit(ctx context.Context, recipe Recipe) (*SOMRPMModel, e
 	if err != nil {
 		return nil, p.locate(err)
 	}
-	m := &SOMRPMModel{DefaultScheme: recipe.Scheme, learnt: newLearnt(ctx, trained, p.cubes[0].Steps())}
+	images := make([]modelfile.Image, len(p.cubes))
 	for i, cube := range p.cubes {
-		placed := *trained
 		from, to := p.stack.Span(i)
-		placed.BMU, placed.Distances = trained.BMU[from:to:to], trained.Distances[from:to:to]
-		image, err := imageOf(ctx, cube, &placed)
-		if err != nil {
+		if images[i], err = imageOf(ctx, cube, trained.Weights, trained.BMU[from:to]); err != nil {
 			return nil, err
 		}
-		m.images = append(m.images, image)
 	}
-	m.image, m.SOM = m.images[0], m.images[0].placed
-	m.timing.SOM = time.Since(start)
+	m := &SOMRPMModel{
+		SOM: trained, DefaultScheme: recipe.Scheme, mapped: newMapping(ctx, trained, p.cubes[0].Steps(), images),
+		Origin: Origin{Version: Version(), SOMTime: time.Since(start)},
+	}
 	for _, opts := range recipe.RPMs {
 		if err := m.FitRPM(ctx, opts); err != nil {
 			return nil, err
@@ -152,7 +143,7 @@ func (p *preparedCubes) fit(ctx context.Context, recipe Recipe) (*SOMRPMModel, e
 // FitSOM trains the SOM on a cube's unmasked pixels, and keeps the cube's preprocessing.
 // It refuses a model that has anything derived from an earlier SOM: start a new model instead.
 func (m *SOMRPMModel) FitSOM(ctx context.Context, cube *hyperspectral.Cube, opts som.Options) error {
-	if len(m.layouts) > 0 || len(m.regions) > 0 {
+	if len(m.RPMModels) > 0 || len(m.regions) > 0 {
 		return errors.New("the model has RPMs or regions of its present SOM: fit a new model instead")
 	}
 	fitted, err := Fit(ctx, cube, Recipe{SOM: opts, SOMOnly: true, Scheme: m.DefaultScheme})
@@ -177,15 +168,22 @@ func (m *SOMRPMModel) FitRPM(ctx context.Context, opts rpm.Options) error {
 	if err != nil {
 		return err
 	}
-	layouts, added := slices.Clone(m.layouts), layout{fitted, layoutSeal(fitted)}
-	if i := m.layoutIndex(fitted.Options.Rigidity); i >= 0 {
-		layouts[i] = added
-	} else {
-		layouts = append(layouts, added)
-	}
-	m.setLayouts(layouts)
-	m.timing.RPM += time.Since(start)
+	m.setRPM(fitted)
+	m.Origin.RPMTime += time.Since(start)
 	return nil
+}
+
+// setRPM leaves the map that copies of the model share as it is.
+func (m *SOMRPMModel) setRPM(fitted *rpm.Model) {
+	rigidity := fitted.Options.Rigidity
+	if key, err := m.rigidity(&rigidity); err == nil {
+		rigidity = key
+	}
+	m.firstRigidity = &append(m.Rigidities(), rigidity)[0]
+	layouts := map[float64]*rpm.Model{}
+	maps.Copy(layouts, m.RPMModels)
+	layouts[rigidity] = fitted
+	m.RPMModels = layouts
 }
 
 // RefitWithout fits a new model, by this one's Recipe, to the pixels of its own cubes that are outside
@@ -196,22 +194,31 @@ func (m *SOMRPMModel) RefitWithout(
 	if _, err := m.region(name); err != nil {
 		return nil, err
 	}
-	rest, err := m.OwnCubes(ctx, cubes)
+	bound, err := m.Bind(ctx, cubes...)
 	if err != nil {
 		return nil, err
 	}
-	images, err := m.PerImage()
-	if err != nil {
-		return nil, err
-	}
-	for i, own := range rest {
-		region := images[i].find(name)
-		outside := hyperspectral.NewMask(own.Shape, func(pixel int) bool { return !region.Mask.Has(pixel) })
-		if rest[i], err = own.WithMask(outside); err != nil {
-			return nil, fmt.Errorf("%s without %q: %w", images[i].ImageName(), name, err)
+	rest := bound.Cubes()
+	for i, image := range m.Images() {
+		region, err := image.Region(name)
+		if err != nil {
+			return nil, err
+		}
+		outside := hyperspectral.NewMask(rest[i].Shape, func(pixel int) bool { return !region.Mask.Has(pixel) })
+		if rest[i], err = rest[i].WithMask(outside); err != nil {
+			return nil, fmt.Errorf("%s without %q: %w", image.Name(), name, err)
 		}
 	}
 	recipe := m.Recipe()
-	recipe.SOM.Progress = progress
-	return FitTogether(ctx, rest, recipe)
+	recipe.Reading, recipe.SOM.Progress = hyperspectral.Reading{}, progress // the cubes are as the model knows them
+	refit, err := FitTogether(ctx, rest, recipe)
+	if err != nil {
+		return nil, err
+	}
+	refit.Origin.Without = append(slices.Clone(m.Origin.Without), name)
+	if !m.Origin.Applied {
+		refit.Origin.Sources = m.Origin.Sources
+		refit.Origin.Sources.Mask, refit.Origin.Sources.InitialWeights = "", ""
+	}
+	return refit, nil
 }

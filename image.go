@@ -1,118 +1,157 @@
 package somrpm
 
 import (
-	"context"
-	"math"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/somrpm/somrpm/hyperspectral"
-	"github.com/somrpm/somrpm/internal/kernel"
-	"github.com/somrpm/somrpm/internal/parallel"
-	"github.com/somrpm/somrpm/som"
+	"github.com/somrpm/somrpm/internal/modelfile"
+	"github.com/somrpm/somrpm/roi"
 )
 
-// A mappedImage is a cube's pixels on the SOM.
-type mappedImage struct {
-	info        hyperspectral.Info // in the original channels
-	fingerprint cubeFingerprint
-	placed      *som.Model // its samples are the unmasked pixels
-	seal        uint32
-	bmu         []int32 // for every pixel; −1 where it has none
-	// aside has the distances of the pixels that were left out of the samples, but have a neuron, in order.
-	aside []float64
+// An Image is one cube's pixels on a model's SOM, with the regions and colours that the model had when it was asked for.
+// It never changes.
+type Image struct {
+	model *SOMRPMModel
+	own   *mappedImage
 }
 
-// imageOf ties a placement to the preprocessed cube that it was made from, and places the pixels that were set aside.
-func imageOf(ctx context.Context, cube *hyperspectral.Cube, placed *som.Model) (*mappedImage, error) {
-	survey, err := cube.Survey(ctx)
+type mappedImage struct {
+	modelfile.Image
+	first int // its first pixel, among those of all the images
+	// matched is the fingerprint of a cube that has been found to have the image's of version 1.
+	matched atomic.Value
+}
+
+func (im *mappedImage) name() string { return im.Info.Stem(0) }
+
+// Images returns one for each of the model's cubes, in the order in which those were given.
+func (m *SOMRPMModel) Images() (images []*Image) {
+	for _, own := range m.images() {
+		images = append(images, &Image{m.snapshot(), own})
+	}
+	return images
+}
+
+// Image returns the one of a name. The empty name stands for a model's only image.
+func (m *SOMRPMModel) Image(name string) (*Image, error) {
+	if err := m.Check(); err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, own := range m.images() {
+		if own.name() == name || name == "" && len(m.images()) == 1 {
+			return &Image{m.snapshot(), own}, nil
+		}
+		names = append(names, own.name())
+	}
+	switch {
+	case names == nil:
+		return nil, ErrNoImage
+	case name == "":
+		return nil, fmt.Errorf("%w, %q: pick one, by the model's Image or by a View's", ErrSeveralImages, names)
+	}
+	return nil, fmt.Errorf("the model has no image %q, only %q", name, names)
+}
+
+// BMU is that of the model's only image.
+func (m *SOMRPMModel) BMU() ([]int32, error) {
+	image, err := m.Image("")
 	if err != nil {
 		return nil, err
 	}
-	fingerprint := cubeFingerprint{Value: survey.Fingerprint, Version: fingerprintVersion}
-	mapped := newImage(cube.Original().Info(), fingerprint, placed)
-	if err := mapped.placeAside(ctx, cube); err != nil {
+	return image.BMU(), nil
+}
+
+// BMUWeights is that of the model's only image.
+func (m *SOMRPMModel) BMUWeights(region string) (mat.Matrix, error) {
+	image, err := m.Image("")
+	if err != nil {
 		return nil, err
 	}
-	return mapped, cube.Verify(ctx)
+	return image.BMUWeights(region)
 }
 
-func newImage(info hyperspectral.Info, fingerprint cubeFingerprint, placed *som.Model) *mappedImage {
-	info.Files = nil
-	return &mappedImage{info, fingerprint, placed, sealOf(placed), toPixels(info, placed.BMU, -1), nil}
+// Name is that of the cube's file without its extension or, if it has none, "image 1" and so on.
+func (im *Image) Name() string { return im.own.name() }
+
+// Info describes the cube, as a model's Info does.
+func (im *Image) Info() hyperspectral.Info { return im.own.Info.Clone() }
+
+func (im *Image) String() string {
+	return strings.TrimPrefix(im.own.Info.Name+": ", ": ") + im.own.Info.String()
 }
 
-// toPixels spreads a value for each sample over all the pixels. With no mask, those are the samples themselves.
-func toPixels[T any](info hyperspectral.Info, samples []T, masked T) []T {
-	if info.Mask == nil {
-		return samples
+// BMU returns every pixel's best-matching unit, or −1 where it is masked.
+func (im *Image) BMU() []int32 { return slices.Clone(im.own.BMU) }
+
+// Neuron returns one pixel's BMU.
+func (im *Image) Neuron(pixel int) int { return int(im.own.BMU[pixel]) }
+
+// Region returns a copy of one of the model's regions, with the Mask of its pixels in this image.
+func (im *Image) Region(name string) (*roi.Region, error) {
+	region, err := im.model.Region(name)
+	if err == nil && len(im.model.images()) > 1 {
+		all := region.Mask
+		region.Mask = hyperspectral.NewMask(im.own.Info.Shape, func(pixel int) bool { return all.Has(im.own.first + pixel) })
 	}
-	pixels := make([]T, info.Shape.Pixels())
-	for pixel := range pixels {
-		pixels[pixel] = masked
-		if info.Mask.Has(pixel) {
-			pixels[pixel], samples = samples[0], samples[1:]
-		}
-	}
-	return pixels
+	return region, err
 }
 
-// asidePixels lists those that are not samples, but have a neuron.
-func (im *mappedImage) asidePixels() (pixels []int) {
-	placed := im.info.Placed()
-	if placed.Equal(im.info.Mask) {
-		return nil
+// pixelsOf returns those of a region or, for the empty name, nil.
+func (im *Image) pixelsOf(region string) (*hyperspectral.Mask, error) {
+	if region == "" {
+		return nil, im.model.Check()
 	}
-	for pixel := range im.bmu {
-		if placed.Has(pixel) && !im.info.Mask.Has(pixel) {
-			pixels = append(pixels, pixel)
-		}
+	found, err := im.Region(region)
+	if err != nil {
+		return nil, err
 	}
-	return pixels
+	return found.Mask, nil
 }
 
-func (im *mappedImage) placeAside(ctx context.Context, cube *hyperspectral.Cube) error {
-	const pixelsPerTask = 16
-	pixels := im.asidePixels()
-	im.aside = make([]float64, len(pixels))
-	return parallel.Ranges(ctx, parallel.Workers(ctx), len(pixels), pixelsPerTask, func(_, from, to int) error {
-		spectrum := make([]float64, cube.Channels)
-		for i := from; i < to; i++ {
-			if err := cube.ReadMeasured(spectrum, pixels[i]); err != nil {
-				return err
-			}
-			im.bmu[pixels[i]], im.aside[i] = nearest(im.placed.Weights, spectrum)
+// Counts returns how many pixels each neuron wins: of a region or, for the empty name, of all.
+func (im *Image) Counts(region string) ([]int, error) {
+	mask, err := im.pixelsOf(region)
+	if err != nil {
+		return nil, err
+	}
+	counts := make([]int, im.model.SOM.Lattice.Len())
+	for pixel, k := range im.own.BMU {
+		if k >= 0 && mask.Has(pixel) {
+			counts[k]++
 		}
-		return nil
-	})
+	}
+	return counts, nil
 }
 
-// nearest finds a spectrum's neuron by the channels that are not NaN. It overwrites those.
-func nearest(weights *mat.Dense, spectrum []float64) (neuron int32, distance float64) {
-	var missing []int
-	for c, v := range spectrum {
-		if math.IsNaN(v) {
-			missing = append(missing, c)
+// BMUWeights returns, for each of a region's sound pixels in order, its neuron's
+// weights: its spectrum as the SOM sees it, preprocessed and without the noise. It copies no weights.
+func (im *Image) BMUWeights(region string) (mat.Matrix, error) {
+	found, err := im.Region(region)
+	if err != nil {
+		return nil, err
+	}
+	picked := pickedRows{from: im.model.SOM.Weights}
+	for pixel, k := range im.own.BMU {
+		if found.Mask.Has(pixel) && im.own.Info.Mask.Has(pixel) {
+			picked.rows = append(picked.rows, k)
 		}
 	}
-	level, least := kernel.Best(), math.Inf(1)
-	for k := range weights.RawMatrix().Rows {
-		row := weights.RawRowView(k)
-		for _, c := range missing {
-			spectrum[c] = row[c]
-		}
-		if square := level.Distance(spectrum, row); square < least {
-			neuron, least = int32(k), square
-		}
-	}
-	return neuron, math.Sqrt(least)
+	return picked, nil
 }
 
-// distances returns each pixel's from its neuron, or NaN where it has none.
-func (im *mappedImage) distances() []float64 {
-	distances := toPixels(im.info, im.placed.Distances, math.NaN())
-	for i, pixel := range im.asidePixels() {
-		distances[pixel] = im.aside[i]
-	}
-	return distances
+type pickedRows struct {
+	from *mat.Dense
+	rows []int32
 }
+
+func (p pickedRows) Dims() (rows, cols int) { return len(p.rows), p.from.RawMatrix().Cols }
+
+func (p pickedRows) At(i, j int) float64 { return p.from.At(int(p.rows[i]), j) }
+
+func (p pickedRows) T() mat.Matrix { return mat.Transpose{Matrix: p} }

@@ -1,6 +1,7 @@
 package somrpm_test
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"testing"
@@ -9,6 +10,7 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/testkit"
 	"github.com/somrpm/somrpm/internal/testkit/cubetest"
+	"github.com/somrpm/somrpm/metrics"
 	"github.com/somrpm/somrpm/roi"
 	"github.com/somrpm/somrpm/som"
 )
@@ -29,9 +31,9 @@ func fitTogether(t *testing.T, cubes hyperspectral.Cubes, steps string) (*somrpm
 func TestACropGetsTheSameNeurons(t *testing.T) {
 	// Denoising looks at a pixel's surroundings, which a crop cuts.
 	for steps, least := range map[string]float64{"sqrt": 1, "tic,standardise": 1, "denoise,tic,sqrt": 0.7} {
-		images := testkit.Must(testkit.Must(fitTogether(t, wholeAndCrop(), steps)).PerImage())
-		whole, same := testkit.Must(images[0].BMU()), 0
-		for pixel, k := range testkit.Must(images[1].BMU()) {
+		images := testkit.Must(fitTogether(t, wholeAndCrop(), steps)).Images()
+		whole, same := images[0].BMU(), 0
+		for pixel, k := range images[1].BMU() {
 			if k == whole[(12+pixel/36)*72+24+pixel%36] {
 				same++
 			}
@@ -45,21 +47,21 @@ func TestACropGetsTheSameNeurons(t *testing.T) {
 func TestSeveralImagesAndTheirRegionsAreSaved(t *testing.T) {
 	cubes := wholeAndCrop()
 	m := testkit.Must(fitTogether(t, cubes, "denoise,sqrt"))
-	testkit.Check(m.TurnTo("crop"))
-	testkit.Must(m.SelectROI("like", roi.Options{}, roi.Rectangle{X1: 5, Y1: 5}))
-	testkit.Must(m.SelectROI("just", roi.Options{Type: roi.Selection}, roi.Rectangle{X1: 5, Y1: 5}))
-	before, after := testkit.Must(m.PerImage()), testkit.Must(testkit.Must(decode(encode(m))).PerImage())
-	for i, image := range after {
-		applied := testkit.Must(image.Apply(t.Context(), cubes[i], som.Options{}))
-		if !slices.Equal(image.SOM.BMU, before[i].SOM.BMU) || !slices.Equal(applied.SOM.BMU, image.SOM.BMU) {
-			t.Errorf("%s has other neurons", image.ImageName())
+	testkit.Must(m.SelectROI("like", roi.Options{}, roi.On{Image: "crop", Shape: roi.Rectangle{X1: 5, Y1: 5}}))
+	testkit.Must(m.SelectROI("just", roi.Options{Type: roi.Selection}, roi.On{Image: "crop", Shape: roi.Rectangle{X1: 5, Y1: 5}}))
+	loaded := testkit.Must(decode(encode(m)))
+	before := m.Images()
+	for i, image := range loaded.Images() {
+		applied := testkit.Must(loaded.Apply(t.Context(), cubes[i], som.Options{}))
+		if !slices.Equal(image.BMU(), before[i].BMU()) || !slices.Equal(applied.SOM.BMU, image.BMU()) {
+			t.Errorf("%s has other neurons", image.Name())
 		}
 		like, just := testkit.Must(image.Region("like")), testkit.Must(image.Region("just"))
 		if !like.Mask.Equal(testkit.Must(before[i].Region("like")).Mask) || like.Mask.Count() == 0 || just.Mask.Count() != 25*i {
-			t.Errorf("%s has %v and %v", image.ImageName(), like, just)
+			t.Errorf("%s has %v and %v", image.Name(), like, just)
 		}
 	}
-	_, err := m.OwnCubes(t.Context(), cubes[:1])
+	_, err := m.Bind(t.Context(), cubes[0])
 	testkit.WantError(t, err, "crop is missing")
 }
 
@@ -77,4 +79,41 @@ func TestCubesThatDisagreeAreRefused(t *testing.T) {
 	}
 	_, err = fitTogether(t, cubes, "sqrt")
 	testkit.WantError(t, err, `channel 7 is "8" in crop, but "7" in whole`)
+}
+
+func TestNoCallCoversJustOneOfSeveralImages(t *testing.T) {
+	cubes := wholeAndCrop()
+	m, corner := testkit.Must(fitTogether(t, cubes, "sqrt")), roi.Rectangle{X1: 5, Y1: 4}
+	_, err := m.SelectROI("r", roi.Options{}, corner)
+	testkit.WantError(t, err, "whole", "crop", "roi.On")
+	testkit.Must(m.SelectROI("r", roi.Options{Type: roi.Selection}, roi.On{Image: "whole", Shape: corner}))
+	region := testkit.Must(m.ExtendROI("r", roi.On{Image: "crop", Shape: corner}))
+	if region.Mask.Count() != 40 || len(m.SOM.BMU) != 72*72+36*36 || m.Info().Shape != nil {
+		t.Errorf("got %v, in\n%v", region, m)
+	}
+	failure := func(_ any, err error) error { return err }
+	for name, err := range map[string]error{
+		"BMU":           failure(m.BMU()),
+		"BMUWeights":    failure(m.BMUWeights("r")),
+		"SimilarityMap": failure(m.SimilarityMap(somrpm.View{})),
+		"HistogramSOM":  failure(m.HistogramSOM(somrpm.View{})),
+		"Spectrum":      failure(m.Spectrum(t.Context(), cubes[0], "r")),
+		"Compare":       failure(m.Compare(t.Context(), cubes[0], roi.CompareOptions{}, "r")),
+		"Fidelity":      failure(m.Fidelity(t.Context(), cubes[0], metrics.FidelityOptions{})),
+	} {
+		if !errors.Is(err, somrpm.ErrSeveralImages) {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+	if picture := testkit.Must(m.SimilarityMap(somrpm.View{Image: "crop"})); picture.Rect.Dx() != 36 {
+		t.Errorf("the crop's map is %v", picture.Rect)
+	}
+	want := 0.0
+	for pixel := range 20 {
+		for _, cube := range cubes {
+			want += testkit.Must(cube.Spectrum(pixel/5, pixel%5))[3] / 40
+		}
+	}
+	bound := testkit.Must(m.Bind(t.Context(), cubes[1], cubes[0]))
+	testkit.WantClose(t, "the mean over both", testkit.Must(bound.Spectrum(t.Context(), "r")).Mean[3], want, 1e-12)
 }

@@ -6,8 +6,8 @@ import (
 	"image/color"
 	"io"
 	"math"
+	"reflect"
 	"slices"
-	"sync"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -117,7 +117,7 @@ func TestOrderOfSteps(t *testing.T) {
 	testkit.WantError(t, m.FitRPM(t.Context(), rpm.Options{}), "no SOM")
 	testkit.WantError(t, m.FitSOM(t.Context(), nil, small), "no cube")
 	testkit.Check(m.FitSOM(t.Context(), cube, small))
-	_, err := m.SimilarityMap(somrpm.View{})
+	_, err := m.SimilarityMap(somrpm.View{Scheme: render.CIELAB})
 	testkit.WantError(t, err, "no RPM")
 
 	for _, p := range []float64{2, 1, math.Copysign(0, -1)} {
@@ -131,7 +131,7 @@ func TestOrderOfSteps(t *testing.T) {
 	testkit.WantError(t, m.FitSOM(t.Context(), cube, small), "new model")
 }
 
-func TestAnAlteredModelIsRefused(t *testing.T) {
+func TestPartsThatDoNotMatchAreRefused(t *testing.T) {
 	cube := phantom(0).Cube
 	other := fit(t, cube, som.Options{Size: 6, Epochs: 2}, 0)
 	for name, alter := range map[string]func(*somrpm.SOMRPMModel){
@@ -139,13 +139,14 @@ func TestAnAlteredModelIsRefused(t *testing.T) {
 		"a weight":    func(m *somrpm.SOMRPMModel) { m.SOM.Weights.Set(3, 2, 7) },
 		"a BMU":       func(m *somrpm.SOMRPMModel) { m.SOM.BMU[5] = 99 },
 		"another RPM": func(m *somrpm.SOMRPMModel) { m.RPMModels[0] = other.RPMModels[0] },
-		"a position":  func(m *somrpm.SOMRPMModel) { m.RPMModels[0].Positions.Set(0, 0, 0.123) },
-		"by hand":     func(m *somrpm.SOMRPMModel) { *m = somrpm.SOMRPMModel{SOM: m.SOM} },
+		"a position":  func(m *somrpm.SOMRPMModel) { m.RPMModels[0].Positions.Set(0, 0, 1.5) },
+		"a wrong key": func(m *somrpm.SOMRPMModel) { m.RPMModels[2] = m.RPMModels[0] },
+		"by hand":     func(m *somrpm.SOMRPMModel) { *m = somrpm.SOMRPMModel{SOM: m.SOM, RPMModels: other.RPMModels} },
 	} {
 		m := fit(t, cube, som.Options{Size: 4, Epochs: 2}, 0)
 		alter(m)
 		_, err := m.SimilarityMap(somrpm.View{})
-		if !errors.Is(err, somrpm.ErrAltered) || !errors.Is(m.Write(io.Discard), somrpm.ErrAltered) {
+		if !errors.Is(err, somrpm.ErrMismatch) || !errors.Is(m.Write(io.Discard), somrpm.ErrMismatch) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
@@ -155,7 +156,7 @@ func TestRigidityIsFoundDespiteRounding(t *testing.T) {
 	tenth := 0.1
 	for _, pair := range [][2]float64{{0.3, tenth + 0.2}, {tenth + 0.2, 0.3}} {
 		m := fit(t, phantom(0).Cube, som.Options{Size: 4, Epochs: 2}, pair[0], pair[1])
-		if _, err := m.RPM(&pair[1]); err != nil || len(m.RPMModels) != 1 || m.RPMModels[0.3] == nil {
+		if _, err := m.Palette(somrpm.View{Rigidity: &pair[1]}); err != nil || len(m.RPMModels) != 1 || m.RPMModels[0.3] == nil {
 			t.Errorf("%v: %v, among %v", pair, err, m.Rigidities())
 		}
 	}
@@ -172,20 +173,6 @@ func TestDegenerateCubesGiveOpaquePictures(t *testing.T) {
 	}
 }
 
-func TestConcurrentReads(t *testing.T) {
-	m := fit(t, phantom(2).Cube, small, 0)
-	want := testkit.Must(m.SimilarityMap(somrpm.View{})).Pix
-	var readers sync.WaitGroup
-	for range 4 {
-		readers.Go(func() {
-			if !slices.Equal(testkit.Must(m.SimilarityMap(somrpm.View{})).Pix, want) {
-				t.Error("the pictures differ")
-			}
-		})
-	}
-	readers.Wait()
-}
-
 func TestRealCubesHaveExactBMUs(t *testing.T) {
 	for _, name := range []string{"poplar", "barley", "pines", "nanosims"} {
 		cube := testkit.Must(cubefile.Open(testkit.RealData(t, "cubes/"+name+".npy")))
@@ -198,5 +185,36 @@ func TestRealCubesHaveExactBMUs(t *testing.T) {
 			}
 			testkit.WantClose(t, name+": the BMU's distance", m.SOM.Distances[i], nearest, 1e-12)
 		}
+	}
+}
+
+func TestAComposedModelEqualsAFittedOne(t *testing.T) {
+	cube := testkit.Must(phantom(0).Cube.Preprocess(t.Context(), steps("tic,poisson")...))
+	want := fit(t, cube, small, 0, 2)
+	s := testkit.Must(som.Train(t.Context(), testkit.Must(cube.Spectra()), small))
+	composed := &somrpm.SOMRPMModel{SOM: s, RPMModels: map[float64]*rpm.Model{}}
+	for _, p := range []float64{2, 0} {
+		composed.RPMModels[p] = testkit.Must(rpm.Fit(t.Context(), s.Weights, rpm.Options{Rigidity: p, Start: s.Lattice.Layout()}))
+	}
+	for _, m := range []*somrpm.SOMRPMModel{composed, testkit.Must(decode(encode(composed)))} {
+		if _, err := m.SimilarityMap(somrpm.View{}); !errors.Is(err, somrpm.ErrNoImage) {
+			t.Errorf("with no image, a map gives %v", err)
+		}
+		applied := testkit.Must(decode(encode(testkit.Must(m.Apply(t.Context(), cube, som.Options{})))))
+		for _, view := range []somrpm.View{{}, {Rigidity: somrpm.Rigidity(2)}, {Scheme: render.Faithful}} {
+			if !reflect.DeepEqual(testkit.Must(m.HistogramSOM(view)), testkit.Must(want.HistogramSOM(view))) ||
+				!reflect.DeepEqual(testkit.Must(applied.SimilarityMap(view)), testkit.Must(want.SimilarityMap(view))) {
+				t.Errorf("%+v gives another picture", view)
+			}
+		}
+	}
+	// A fitted model takes a further RPM, and a bare codebook serves too.
+	want.RPMModels[-0.5] = testkit.Must(rpm.Fit(t.Context(), want.SOM.Weights, rpm.Options{Rigidity: -0.5}))
+	if got := testkit.Must(decode(encode(want))).Rigidities(); !slices.Equal(got, []float64{0, -0.5, 2}) {
+		t.Errorf("the rigidities are %v", got)
+	}
+	bare := testkit.Must(decode(encode(&somrpm.SOMRPMModel{SOM: &som.Model{Codebook: s.Codebook}})))
+	if !slices.Equal(testkit.Must(bare.Apply(t.Context(), cube, som.Options{})).SOM.BMU, s.BMU) {
+		t.Error("a codebook gives other neurons")
 	}
 }

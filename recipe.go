@@ -35,28 +35,23 @@ type Recipe struct {
 
 // Recipe returns the recipe that gives the model again from its cube, with the defaults filled in.
 // A model does not keep initial weights or an RPM's own distances, so the defaults stand in for those.
-// With several images, it leaves each one's mask and geometry to its cube, as OwnCubes gives that.
+// With several images, it leaves each one's mask and geometry to its cube, as a Dataset has that.
 func (m *SOMRPMModel) Recipe() Recipe {
-	if m.image == nil {
+	if m.SOM == nil {
 		return Recipe{}
 	}
-	info := m.Info()
-	keptOutliers := keepsOutliers(info)
-	info = info.Unscreened()
+	info := m.Info().Unscreened()
 	r := Recipe{
-		Reading: info.Reading, Mask: info.Mask, KeepOutliers: keptOutliers, Steps: m.learnt.steps.Unfitted(),
-		SOM: m.image.placed.Options, SOMOnly: len(m.layouts) == 0, Scheme: m.DefaultScheme,
+		Reading: info.Reading, Mask: info.Mask, KeepOutliers: m.keepsOutliers(), Steps: m.Steps().Unfitted(),
+		SOM: m.SOM.Options, SOMOnly: len(m.RPMModels) == 0, Scheme: m.DefaultScheme,
 	}
 	r.Reading.LabelList, r.Reading.PixelSize = info.Labels, info.PixelSize
 	r.Reading.PixelHeight, r.Reading.PixelDepth = info.PixelHeight, info.PixelDepth
-	if len(m.images) > 1 {
-		r.Reading, r.Mask = hyperspectral.Reading{Binning: info.Reading.Binning, LabelList: info.Labels}, nil
-	}
 	if r.SOM.Init == som.Given {
 		r.SOM.Init = som.RandomSamples
 	}
-	for _, l := range m.layouts {
-		r.RPMs = append(r.RPMs, l.Options)
+	for _, layout := range m.layouts() {
+		r.RPMs = append(r.RPMs, layout.Options)
 	}
 	return r
 }
@@ -141,4 +136,8 @@ func (r Recipe) keepingOutliers(ctx context.Context, cube *hyperspectral.Cube) (
 
 func keepsOutliers(cube hyperspectral.Info) bool {
 	return cube.LeftOut != nil && cube.LeftOut.KeptOutliers
+}
+
+func (m *SOMRPMModel) keepsOutliers() bool {
+	return slices.ContainsFunc(m.images(), func(image *mappedImage) bool { return keepsOutliers(image.Info) })
 }

@@ -2,7 +2,6 @@ package somrpm_test
 
 import (
 	"bytes"
-	"errors"
 	"math"
 	"reflect"
 	"slices"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/regions"
 	"github.com/somrpm/somrpm/internal/testkit"
 	"github.com/somrpm/somrpm/internal/testkit/cubetest"
 	"github.com/somrpm/somrpm/render"
@@ -59,7 +59,7 @@ func TestFailuresLeaveTheModelAsItWas(t *testing.T) {
 	}
 
 	other := fit(t, phantom(0).Cube, som.Options{Size: 6, Epochs: 2})
-	_, err = other.Commit(somrpm.Edit{After: m.Regions()[0]})
+	err = other.SetRegions(m.Regions())
 	testkit.WantError(t, err, "another SOM")
 }
 
@@ -160,7 +160,7 @@ func TestADroppedChannelMayHoldNaN(t *testing.T) {
 	}
 }
 
-func TestEditsTouchOneRegionAndRefuseToBeStale(t *testing.T) {
+func TestEditsTouchOneRegion(t *testing.T) {
 	m := fit(t, phantom(0).Cube, small, 0)
 	tuned := roi.Options{TopP: 0.9, DistThreshold: 0.05}
 	first := testkit.Must(m.SelectROI("a", tuned, onInk))
@@ -168,12 +168,9 @@ func TestEditsTouchOneRegionAndRefuseToBeStale(t *testing.T) {
 	renamed := testkit.Must(m.RenameROI("a", "b"))
 	second := testkit.Must(m.SelectROI("a", roi.Options{}, roi.Circle{X: 9, Y: 9, R: 2}))
 	if renamed.ID != first.ID || second.ID == first.ID || len(before.Regions()) != 1 {
-		t.Errorf("IDs %d, %d and %d; the earlier copy has %v", first.ID, renamed.ID, second.ID, before.RegionNames())
+		t.Errorf("IDs %d, %d and %d; the earlier copy has %v", first.ID, renamed.ID, second.ID, regions.Names(before.Regions()))
 	}
-	if _, err := m.Commit(somrpm.Edit{Before: first}); !errors.As(err, new(*somrpm.StaleError)) {
-		t.Errorf("deleting the old region gives %v", err)
-	}
-	_, err := m.Commit(somrpm.Edit{Before: first, After: renamed}.Reversed())
+	_, err := m.RenameROI("b", "a")
 	testkit.WantError(t, err, `already a region "a"`)
 
 	second.Name, second.Neurons[0] = "mine to change", -1

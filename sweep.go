@@ -170,10 +170,10 @@ func (s *sweep) try(ctx context.Context, recipe Recipe) error {
 		}
 		trial := Trial{
 			Options: m.SOM.Options, Rigidity: opts.Rigidity, Errors: m.SOM.Errors,
-			SOMTime: m.timing.SOM, RPMTime: m.timing.RPM,
+			SOMTime: m.Origin.SOMTime, RPMTime: m.Origin.RPMTime,
 		}
-		trial.PixelSize, trial.PixelHeight = m.image.info.PixelSides(s.Slice)
-		if trial.Fidelity, err = m.score(ctx, s.reference, m.SOM.BMU, View{}); err != nil {
+		trial.PixelSize, trial.PixelHeight = m.Info().PixelSides(s.Slice)
+		if trial.Fidelity, err = m.score(ctx, s.reference, View{}); err != nil {
 			return err
 		}
 		if trial.Picture, err = m.SimilarityMap(View{Slice: s.Slice}); err != nil {

@@ -17,42 +17,59 @@ type View struct {
 	// Rigidity picks the RPM, as in somrpm.Rigidity(0.5).
 	Rigidity *float64      `json:"rigidity,omitempty"`
 	Scheme   render.Scheme `json:"scheme,omitempty"`
+	// Image names one of a model's several.
+	Image string `json:"image,omitempty"`
 	// Slice picks the plane of a volume.
 	Slice hyperspectral.Slice `json:"slice,omitzero"`
 	// Region, if set, names the only pixels and neurons to show.
 	Region string `json:"region,omitempty"`
 }
 
-// FaithfulPalette returns the colours of that scheme. They are worked out once, by
-// whichever call first needs them, and the models that are applied from m keep them.
+// Resolve returns the view with its Scheme filled in for a model, and its Rigidity if the model has an RPM.
+// A model with none is shown in the one scheme that needs none.
+func (v View) Resolve(m *SOMRPMModel) (View, error) {
+	if err := cmp.Or(m.Check(), v.Scheme.Check()); err != nil {
+		return v, err
+	}
+	if len(m.RPMModels) == 0 && v.Rigidity == nil && cmp.Or(v.Scheme, render.Faithful) == render.Faithful {
+		v.Scheme = render.Faithful
+		return v, nil
+	}
+	rigidity, err := m.rigidity(v.Rigidity)
+	v.Scheme, v.Rigidity = cmp.Or(v.Scheme, m.DefaultScheme, render.CIELAB), &rigidity
+	return v, err
+}
+
+// FaithfulPalette returns the colours of that scheme. A model that has been fitted, applied or loaded works them out
+// once, in whichever call first needs them, and the models that are applied from it keep them.
 func (m *SOMRPMModel) FaithfulPalette(ctx context.Context) (render.Palette, error) {
 	if err := m.Check(); err != nil {
 		return nil, err
 	}
-	l := m.learnt
-	if err := l.turn.Take(ctx); err != nil {
+	known := m.mapped
+	if known == nil {
+		return render.FaithfulPalette(ctx, m.SOM)
+	}
+	if err := known.turn.Take(ctx); err != nil {
 		return nil, err
 	}
-	defer l.turn.End()
-	if l.faithful == nil {
-		if sealOf(l.training) != l.seal {
-			return nil, ErrAltered
-		}
-		palette, err := render.FaithfulPalette(ctx, l.training)
+	defer known.turn.End()
+	if known.faithful == nil {
+		palette, err := render.FaithfulPalette(ctx, m.SOM)
 		if err != nil {
 			return nil, err
 		}
-		l.faithful = palette
+		known.faithful = palette
 	}
-	return slices.Clone(l.faithful), nil
+	return slices.Clone(known.faithful), nil
 }
 
 // background is the context of a call that takes none: it has the limits under which the model was fitted or loaded.
 func (m *SOMRPMModel) background() context.Context {
-	if m == nil || m.learnt == nil {
+	if m == nil || m.mapped == nil {
 		return context.Background()
 	}
-	return limits.With(context.Background(), m.learnt.limits)
+	return limits.With(context.Background(), m.mapped.limits)
 }
 
 // Palette returns each neuron's colour. Those outside the view's region are transparent.
@@ -73,55 +90,37 @@ func (m *SOMRPMModel) Palette(view View) (render.Palette, error) {
 }
 
 func (m *SOMRPMModel) wholePalette(ctx context.Context, view View) (render.Palette, error) {
-	if m == nil {
-		return nil, ErrNotFitted
-	}
-	scheme := cmp.Or(view.Scheme, m.DefaultScheme)
-	if scheme == render.Faithful && view.Rigidity == nil {
-		return m.FaithfulPalette(ctx)
-	}
-	layout, err := m.RPM(view.Rigidity)
+	view, err := view.Resolve(m)
 	switch {
 	case err != nil:
 		return nil, err
-	case scheme == render.Faithful:
+	case view.Scheme == render.Faithful:
 		return m.FaithfulPalette(ctx)
 	}
-	return render.TorusPalette(layout, scheme)
+	return render.TorusPalette(m.RPMModels[*view.Rigidity], view.Scheme)
 }
 
-// shown returns the pixels that a view shows, or nil for all.
-func (m *SOMRPMModel) shown(view View) (*hyperspectral.Mask, error) {
-	if view.Region == "" {
-		return nil, m.Check()
-	}
-	region, err := m.region(view.Region)
-	if err != nil {
-		return nil, err
-	}
-	return region.Mask, nil
-}
-
-// SimilarityMap returns a picture with one pixel for each of the cube's, the masked ones transparent.
+// SimilarityMap returns a picture with one pixel for each of the view's image, the masked ones transparent.
 func (m *SOMRPMModel) SimilarityMap(view View) (*image.NRGBA, error) {
-	colours, err := m.Colours(view)
+	shown, err := m.Image(view.Image)
 	if err != nil {
 		return nil, err
 	}
-	return render.Paint(m.image.info.Shape, view.Slice, colours)
+	colourOf, err := shown.Colours(view)
+	if err != nil {
+		return nil, err
+	}
+	return render.Paint(shown.own.Info.Shape, view.Slice, colourOf)
 }
 
-// Colours returns the colour that a view gives any pixel, whatever its slice. render.Paint draws with it.
-func (m *SOMRPMModel) Colours(view View) (func(pixel int) color.NRGBA, error) {
-	palette, err := m.Palette(view)
-	if err != nil {
+// Colours returns the colour that a view gives any pixel, whatever its image and slice. render.Paint draws with it.
+func (im *Image) Colours(view View) (func(pixel int) color.NRGBA, error) {
+	palette, errPalette := im.model.Palette(view)
+	mask, err := im.pixelsOf(view.Region)
+	if err := cmp.Or(errPalette, err); err != nil {
 		return nil, err
 	}
-	mask, err := m.shown(view)
-	if err != nil {
-		return nil, err
-	}
-	bmu := m.image.bmu
+	bmu := im.own.BMU
 	return func(pixel int) color.NRGBA {
 		if k := bmu[pixel]; k >= 0 && mask.Has(pixel) {
 			return palette[k]
@@ -139,19 +138,22 @@ func (m *SOMRPMModel) ColouredSOM(view View) (*render.Cells, error) {
 	return render.ColouredSOM(m.SOM.Lattice, palette)
 }
 
-// HistogramSOM returns the coloured lattice, each cell's area showing how many pixels its neuron wins.
+// HistogramSOM returns the coloured lattice, each cell's area showing how many pixels of the view's image its
+// neuron wins. A model that has no image shows the samples of its SOM.
 func (m *SOMRPMModel) HistogramSOM(view View) (*render.Cells, error) {
 	palette, err := m.Palette(view)
 	if err != nil {
 		return nil, err
 	}
-	mask, err := m.shown(view)
-	if err != nil {
-		return nil, err
-	}
-	counts, err := m.Counts(mask)
-	if err != nil {
-		return nil, err
+	counts := m.SOM.Counts()
+	if len(m.images()) > 0 || view.Image != "" {
+		shown, err := m.Image(view.Image)
+		if err != nil {
+			return nil, err
+		}
+		if counts, err = shown.Counts(view.Region); err != nil {
+			return nil, err
+		}
 	}
 	return render.HistogramSOM(m.SOM.Lattice, palette, counts)
 }

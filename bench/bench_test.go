@@ -14,6 +14,7 @@ import (
 	"github.com/somrpm/somrpm/explore"
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/hyperspectral/cubefile"
+	"github.com/somrpm/somrpm/internal/regions"
 	"github.com/somrpm/somrpm/internal/testkit"
 	"github.com/somrpm/somrpm/novelty"
 	"github.com/somrpm/somrpm/render"
@@ -59,7 +60,7 @@ func (s *bench) run(program, command string) error {
 	s.outputs++
 	arguments := strings.Fields(strings.NewReplacer(
 		"MODEL", "model.npz", "CUBE", "cube.npy", "MAP", "map.png", "OUT", fmt.Sprint("out", s.outputs),
-		"REGIONS", strings.Join(s.model.RegionNames(), " "),
+		"REGIONS", strings.Join(regions.Names(s.model.Regions()), " "),
 	).Replace(command))
 	process := exec.Command(program, arguments...)
 	process.Dir = s.dir
@@ -72,7 +73,7 @@ func (s *bench) run(program, command string) error {
 // ask posts whatever follows the address.
 func (s *bench) ask(request string) error {
 	target, body, isPost := strings.Cut(request, " ")
-	target = strings.Replace(target, "REGIONS", url.Values{"name": s.model.RegionNames()}.Encode(), 1)
+	target = strings.Replace(target, "REGIONS", url.Values{"name": regions.Names(s.model.Regions())}.Encode(), 1)
 	r, w := httptest.NewRequest(http.MethodGet, "/"+target, strings.NewReader(body)), httptest.NewRecorder()
 	if isPost {
 		r.Method = http.MethodPost

@@ -10,6 +10,7 @@ import (
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/hyperspectral/cubefile"
+	"github.com/somrpm/somrpm/internal/regions"
 	"github.com/somrpm/somrpm/internal/testkit"
 	"github.com/somrpm/somrpm/metrics"
 	"github.com/somrpm/somrpm/novelty"
@@ -56,13 +57,13 @@ var features = []feature{
 		return only(s.model.SimilarityMap(somrpm.View{}))
 	}, "render MODEL -o OUT", "download?file=similarity.png"},
 	{"select", func(_ context.Context, s *bench) error {
-		return only(s.model.PreviewROI("r0", roi.Options{TopP: 0.9}))
+		return only(new(*s.model).SelectROI("r0", roi.Options{TopP: 0.9}))
 	}, "roi MODEL r0 --type selection", `preview {"id": 1, "options": {"top_p": 0.9}}`},
 	{"spectrum", func(ctx context.Context, s *bench) error {
 		return only(s.model.Spectrum(ctx, s.cube, "r0"))
 	}, "roi MODEL r0 --cube CUBE -o OUT", "spectrum?region=r0"},
 	{"compare", func(ctx context.Context, s *bench) error {
-		return only(s.model.Compare(ctx, s.cube, roi.CompareOptions{}, s.model.RegionNames()...))
+		return only(s.model.Compare(ctx, s.cube, roi.CompareOptions{}, regions.Names(s.model.Regions())...))
 	}, "compare MODEL REGIONS --cube CUBE -o OUT", "comparison?REGIONS"},
 	{"segment", func(ctx context.Context, s *bench) error {
 		return only(study.Segment(ctx, s.model, segment.Options{}))

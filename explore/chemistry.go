@@ -1,10 +1,12 @@
 package explore
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"image"
 
+	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/render/chart"
 	"github.com/somrpm/somrpm/roi"
 	"github.com/somrpm/somrpm/study"
@@ -23,7 +25,7 @@ func (r request) spectrum() (any, error) {
 	case r.cube == nil:
 		return nil, errNoCube
 	case !r.query.Has("x"):
-		mean, err := r.model.Spectrum(r.ctx, r.cube, view.Region)
+		mean, err := r.meanSpectrum(view.Region)
 		if err != nil {
 			return nil, err
 		}
@@ -32,11 +34,30 @@ func (r request) spectrum() (any, error) {
 	x, errX := r.number("x")
 	y, errY := r.number("y")
 	isInside := image.Pt(x, y).In(image.Rect(0, 0, plane.Width, plane.Height))
-	if errX != nil || errY != nil || !isInside || !r.model.Info().Placed().Has(plane.Pixel(x, y)) {
+	if errX != nil || errY != nil || !isInside || !r.image.Info().Placed().Has(plane.Pixel(x, y)) {
 		return nil, errors.New("there is no measured pixel there")
 	}
 	values, err := r.cube.Spectrum(r.cube.Shape.Place(plane.Pixel(x, y))...)
 	return object{"mean": values}, err
+}
+
+// meanSpectrum is that of a region's pixels in the request's image or, with no name, of all.
+func (r request) meanSpectrum(name string) (*roi.Spectrum, error) {
+	if r.cube == nil {
+		return nil, errNoCube
+	}
+	if name == "" {
+		return meanOfAll(r.ctx, r.cube)
+	}
+	region, err := r.image.Region(name)
+	if err != nil {
+		return nil, err
+	}
+	return roi.Summarise(r.ctx, r.cube, region)
+}
+
+func meanOfAll(ctx context.Context, cube *hyperspectral.Cube) (*roi.Spectrum, error) {
+	return roi.Summarise(ctx, cube, &roi.Region{Name: "all pixels", Mask: hyperspectral.NewMask(cube.Shape, cube.Mask().Has)})
 }
 
 func (r request) neuronSpectrum() (any, error) {
@@ -99,7 +120,7 @@ func (r request) comparison() (any, error) {
 		"names":    names,
 		"ranking":  c.Ranking[:min(50, len(c.Ranking))],
 		"accuracy": c.Accuracy(),
-		"basis":    c.Basis(),
+		"basis":    c.Normalisation.Basis(),
 		"figures":  pictures,
 	}, nil
 }

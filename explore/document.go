@@ -45,16 +45,28 @@ func newDocument(
 	if _, err := given.FaithfulPalette(ctx); err != nil {
 		return nil, err
 	}
+	if len(given.Images()) == 0 {
+		return nil, somrpm.ErrNoImage
+	}
 	first := &shown{model: new(*given), keptLayer: new(atomic.Pointer[keptLayer])}
 	if len(cubes) > 0 {
 		var err error
-		if first.cubes, err = given.OwnCubes(ctx, cubes); err != nil {
+		if first.cubes, err = ownCubes(ctx, given, cubes); err != nil {
 			return nil, err
 		}
 	}
 	d := &document{path: path, opened: cubes}
 	d.current.Store(first)
 	return d, nil
+}
+
+// ownCubes returns some cubes as a model knows them, in its order.
+func ownCubes(ctx context.Context, m *somrpm.SOMRPMModel, cubes hyperspectral.Cubes) (hyperspectral.Cubes, error) {
+	bound, err := m.Bind(ctx, cubes...)
+	if err != nil {
+		return nil, err
+	}
+	return bound.Cubes(), nil
 }
 
 // id is one that no other model's page can have kept. It ends in the number of one of the model's images.
@@ -65,7 +77,7 @@ func (d *document) id(m *somrpm.SOMRPMModel, image int) string {
 // imageOf returns the number that an id ends in, or 0 if the model has no such image.
 func imageOf(id string, m *somrpm.SOMRPMModel) int {
 	image, _ := strconv.Atoi(id[strings.LastIndex(id, "-")+1:])
-	if !strings.Contains(id, "-") || image >= len(m.ImageNames()) {
+	if !strings.Contains(id, "-") || image >= len(m.Images()) {
 		return 0
 	}
 	return image
@@ -88,6 +100,9 @@ func (d *document) follow(ctx context.Context) *shown {
 	next := *current
 	next.file = changed
 	m, err := somrpm.LoadContext(ctx, d.path)
+	if err == nil && len(m.Images()) == 0 {
+		err = somrpm.ErrNoImage
+	}
 	next.trouble = err
 	if err == nil {
 		next.model = m
@@ -95,7 +110,7 @@ func (d *document) follow(ctx context.Context) *shown {
 	if next.model.ID() != current.model.ID() {
 		d.histories.clear()
 		next.keptLayer = new(atomic.Pointer[keptLayer])
-		next.cubes, _ = m.OwnCubes(ctx, d.opened) // without its cubes, a model can still be drawn on
+		next.cubes, _ = ownCubes(ctx, m, d.opened) // without its cubes, a model can still be drawn on
 	}
 	if ctx.Err() != nil {
 		return current
@@ -127,9 +142,6 @@ func (d *document) update(
 	checked := func(m *somrpm.SOMRPMModel) error {
 		if m.ID() != seen.ID() {
 			return errReplaced
-		}
-		if err := m.TurnTo(seen.ImageName()); err != nil {
-			return err
 		}
 		return change(m)
 	}

@@ -7,13 +7,14 @@ import (
 	"image"
 	"io"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/hyperspectral/npy"
+	"github.com/somrpm/somrpm/internal/export"
+	"github.com/somrpm/somrpm/internal/regions"
 	"github.com/somrpm/somrpm/internal/sheet"
 	"github.com/somrpm/somrpm/render"
 	"github.com/somrpm/somrpm/render/chart"
@@ -27,8 +28,12 @@ func (r request) download() (any, error) {
 		return nil, err
 	}
 	name := r.query.Get("file")
+	write, isOffered := downloads[name]
+	if !isOffered {
+		return nil, fmt.Errorf("there is no download %q", name)
+	}
 	var content bytes.Buffer
-	if err := r.export(&content, name, view); err != nil {
+	if err := write(download{r, &content, name, view}); err != nil {
 		return nil, err
 	}
 	kind := cmp.Or(
@@ -42,15 +47,15 @@ func (r request) download() (any, error) {
 func (r request) downloadName(name string, view somrpm.View) string {
 	var parts []string
 	title := strings.TrimSuffix(r.explorer.title(r.document), ".npz")
-	if sample := r.model.ImageName(); !strings.HasPrefix(title, sample+"-") {
+	if sample := r.image.Name(); !strings.HasPrefix(title, sample+"-") {
 		parts = append(parts, sheet.FileName(sample))
 	}
 	parts = append(parts, sheet.FileName(title))
 	if region, err := r.model.Region(view.Region); err == nil {
-		parts = append(parts, region.FileName())
+		parts = append(parts, regions.FileName(region.Name))
 	}
 	isFigure := strings.HasPrefix(name, "figure.")
-	if r.model.Info().Shape.IsVolume() && (isFigure || name == "similarity.png") {
+	if r.image.Info().Shape.IsVolume() && (isFigure || name == "similarity.png") {
 		parts = append(parts, fmt.Sprint(cmp.Or(view.Slice.Axis, hyperspectral.Depth), view.Slice.Index))
 	}
 	if isFigure {
@@ -59,77 +64,101 @@ func (r request) downloadName(name string, view somrpm.View) string {
 	return strings.Join(append(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), name), "-")
 }
 
-func (r request) export(w io.Writer, name string, view somrpm.View) error {
-	encode := func(picture image.Image, err error) error {
-		if err != nil {
-			return err
-		}
-		return render.WritePNG(w, picture)
-	}
-	draw := func(figure *chart.Figure, err error) error {
-		if figure, err = r.printed(figure, err); err != nil {
-			return err
-		} else if path.Ext(name) == ".png" {
-			return figure.WritePNG(w)
-		}
-		_, err = io.WriteString(w, figure.SVG())
-		return err
-	}
-	switch name {
-	case "figure.png", "figure.svg":
-		return draw(r.figure())
-	case "similarity.png":
-		return encode(r.model.SimilarityMap(view))
-	case "som.png":
-		return encode(r.model.ColouredSOM(view))
-	case "histogram.png":
-		return draw(chart.Histogram(r.model, view, ""))
-	case "mask.npy":
-		region, err := r.model.Region(view.Region)
-		if err != nil {
-			return err
-		}
-		return npy.WriteMask(w, region.Mask)
-	case "pixels.csv":
-		files, err := report.Export(r.model, name, somrpm.View{Rigidity: view.Rigidity, Scheme: view.Scheme})
-		if err != nil {
-			return err
-		}
-		return files.Write(r.ctx, w, name)
-	}
-	return r.exportChemistry(w, name, view)
+// A download is one file that is being made.
+type download struct {
+	request
+	w    io.Writer
+	name string
+	view somrpm.View
 }
 
-// exportChemistry writes the files that need the cube.
-func (r request) exportChemistry(w io.Writer, name string, view somrpm.View) error {
-	files := report.Spectrum(r.model, r.cube, view.Region)
-	switch {
-	case !slices.Contains([]string{"channels.csv", "markers.csv", "report.html"}, name) && !strings.HasPrefix(name, "spectrum"):
-		return fmt.Errorf("there is no download %q", name)
-	case r.cube == nil:
-		return errNoCube
-	case name == "channels.csv":
-		c, err := r.compare()
-		if err != nil {
-			return err
-		}
-		return c.WriteCSV(w)
-	case strings.HasPrefix(name, "spectrum"):
-		return files.Write(r.ctx, w, name)
-	}
-	c, err := r.chemistry()
-	if c != nil {
-		files, err = report.Segments(r.ctx, c, r.cubes, report.SegmentOptions{})
-	}
+var downloads = map[string]func(download) error{
+	"figure.png":     func(d download) error { return d.draw(d.figure()) },
+	"figure.svg":     func(d download) error { return d.draw(d.figure()) },
+	"similarity.png": func(d download) error { return d.encode(d.model.SimilarityMap(d.view)) },
+	"som.png":        func(d download) error { return d.encode(d.model.ColouredSOM(d.view)) },
+	"histogram.png":  func(d download) error { return d.draw(chart.Histogram(d.model, d.view, "")) },
+	"mask.npy":       download.mask,
+	"pixels.csv": func(d download) error {
+		return d.pick(report.Export(d.model, d.name, somrpm.View{Rigidity: d.view.Rigidity, Scheme: d.view.Scheme}))
+	},
+	"spectrum.csv":     download.spectrum,
+	"spectrum.png":     download.spectrum,
+	"spectrum.svg":     download.spectrum,
+	"spectrum-log.png": download.spectrum,
+	"spectrum-log.svg": download.spectrum,
+	"channels.csv":     download.channels,
+	"markers.csv":      download.markers,
+	"report.html":      download.page,
+}
+
+func (d download) encode(picture image.Image, err error) error {
 	if err != nil {
 		return err
 	}
-	if name == "report.html" {
-		result, err := report.Folder{Dir: filepath.Dir(r.document.path)}.Assess(r.ctx, r.model, r.cubes)
-		if err != nil {
-			return err
-		}
-		files = report.Page(result, report.PageOptions{Segments: c, Files: files})
+	return render.WritePNG(d.w, picture)
+}
+
+func (d download) draw(figure *chart.Figure, err error) error {
+	if figure, err = d.printed(figure, err); err != nil {
+		return err
 	}
-	return files.Write(r.ctx, w, name)
+	if path.Ext(d.name) == ".png" {
+		return figure.WritePNG(d.w)
+	}
+	_, err = io.WriteString(d.w, figure.SVG())
+	return err
+}
+
+// pick writes the file of the download's name, among some of a result.
+func (d download) pick(files *report.Files, err error) error {
+	if err != nil {
+		return err
+	}
+	return files.Write(d.ctx, d.w, d.name)
+}
+
+func (d download) mask() error {
+	region, err := d.image.Region(d.view.Region)
+	if err != nil {
+		return err
+	}
+	return npy.WriteMask(d.w, region.Mask)
+}
+
+func (d download) spectrum() error {
+	mean, err := d.meanSpectrum(d.view.Region)
+	switch {
+	case err != nil:
+		return err
+	case path.Ext(d.name) == ".csv":
+		return mean.WriteCSV(d.w)
+	case strings.Contains(d.name, "-log"):
+		return d.draw(chart.LogSpectra(mean))
+	}
+	return d.draw(chart.Spectra(mean))
+}
+
+func (d download) channels() error {
+	c, err := d.compare()
+	if err != nil {
+		return err
+	}
+	return c.WriteCSV(d.w)
+}
+
+func (d download) markers() error {
+	c, err := d.chemistry()
+	if err != nil {
+		return err
+	}
+	return export.SegmentMarkers(d.w, c)
+}
+
+func (d download) page() error {
+	if d.cube == nil {
+		return errNoCube
+	}
+	folder := report.Folder{Model: d.document.path, Commands: d.explorer.opts.Commands}
+	return d.pick(folder.Page(d.ctx, d.model, d.cubes))
 }

@@ -10,7 +10,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"strconv"
 	"strings"
 	"sync"
@@ -18,7 +17,6 @@ import (
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/limits"
-	"github.com/somrpm/somrpm/report"
 )
 
 // Options are the settings of New.
@@ -35,8 +33,9 @@ type Options struct {
 	Dir string
 	// KeepOutliers is that of new fits.
 	KeepOutliers bool
-	// Flags are as in a report.Folder.
-	Flags map[string]string
+	// Sources and Commands are as in a report.Folder.
+	Sources  somrpm.Sources
+	Commands func(m *somrpm.SOMRPMModel, path string) []string
 }
 
 // An Explorer shows some models of the same cubes.
@@ -71,8 +70,6 @@ func New(ctx context.Context, model *somrpm.SOMRPMModel, opts Options) (*Explore
 	if _, err := e.add(ctx, model, opts.Path); err != nil {
 		return nil, err
 	}
-	e.opts.Flags = report.BinningFlags(model)
-	maps.Copy(e.opts.Flags, opts.Flags)
 	return e, nil
 }
 

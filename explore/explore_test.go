@@ -20,6 +20,7 @@ import (
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/explore"
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/regions"
 	"github.com/somrpm/somrpm/internal/testkit"
 	"github.com/somrpm/somrpm/internal/testkit/cubetest"
 	"github.com/somrpm/somrpm/report"
@@ -80,7 +81,9 @@ func (f fixture) want(status int, target, body, phrase string) {
 	}
 }
 
-func (f fixture) savedNames() []string { return testkit.Must(somrpm.Load(f.path)).RegionNames() }
+func (f fixture) savedNames() []string {
+	return regions.Names(testkit.Must(somrpm.Load(f.path)).Regions())
+}
 
 // of returns the fields by which a page names a region as it now is.
 func (f fixture) of(name string) string {
@@ -125,8 +128,8 @@ func TestEveryChangeIsSavedAndCanBeUndoneAndRedone(t *testing.T) {
 		f.want(200, "/undo", "{}", "Undid "+step)
 	}
 	f.want(400, "/undo", "{}", "nothing")
-	if len(f.model.Regions()) != 0 || !slices.Equal(f.Models()[0].RegionNames(), []string{"from elsewhere"}) {
-		t.Errorf("the caller's model has %v, and the explorer's %v", f.model.RegionNames(), f.Models()[0].RegionNames())
+	if len(f.model.Regions()) != 0 || !slices.Equal(regions.Names(f.Models()[0].Regions()), []string{"from elsewhere"}) {
+		t.Errorf("the caller's model has %v, and the explorer's %v", regions.Names(f.model.Regions()), regions.Names(f.Models()[0].Regions()))
 	}
 	for i, step := range slices.Backward(steps) {
 		f.want(200, "/redo", "{}", "Redid "+step)
@@ -200,7 +203,7 @@ func TestConcurrentUse(t *testing.T) {
 		})
 	}
 	if users.Wait(); len(f.Models()[0].Regions()) != 4 {
-		t.Errorf("regions %v", f.Models()[0].RegionNames())
+		t.Errorf("regions %v", regions.Names(f.Models()[0].Regions()))
 	}
 }
 
@@ -362,7 +365,7 @@ func TestEarlierFitsFollowTheOrderOfTheCubes(t *testing.T) {
 		return testkit.Must(cube.WithInfo(info))
 	}
 	a, b, dir := named("a.npy", 14), named("b.npy", 18), t.TempDir()
-	_, _, err := report.Folder{Dir: dir}.FitAnew(t.Context(), hyperspectral.Cubes{a, b}, somrpm.Recipe{SOM: som.Options{Size: 4, Epochs: 2}})
+	_, err := report.Folder{Dir: dir + "/a-fit1"}.FitTogether(t.Context(), hyperspectral.Cubes{a, b}, somrpm.Recipe{SOM: som.Options{Size: 4, Epochs: 2}})
 	testkit.Check(err)
 	f := fixture{t: t, Explorer: testkit.Must(explore.New(t.Context(), nil, explore.Options{Cubes: hyperspectral.Cubes{b, a}, Dir: dir}))}
 	var listed struct{ Fits []struct{ IDs []string } }

@@ -1,13 +1,13 @@
 package explore
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"sync"
 
 	"github.com/somrpm/somrpm"
+	"github.com/somrpm/somrpm/internal/regions"
 	"github.com/somrpm/somrpm/roi"
 )
 
@@ -19,22 +19,7 @@ const (
 // A history is one page's own edits: those that stand, and those that it has undone. The latest are last.
 type history struct {
 	page         string
-	done, undone []step
-}
-
-// A step is the edits of one action. With several, it has a name.
-type step struct {
-	name  string
-	edits []somrpm.Edit
-}
-
-func (s step) String() string { return cmp.Or(s.name, s.edits[0].String()) }
-
-func (s step) reversed() (edits []somrpm.Edit) {
-	for _, edit := range slices.Backward(s.edits) {
-		edits = append(edits, edit.Reversed())
-	}
-	return edits
+	done, undone []edit
 }
 
 // histories is safe for concurrent use. It gives and takes copies.
@@ -71,33 +56,35 @@ func (hs *histories) clear() {
 func latest[T any](list []T, n int) []T { return list[max(len(list)-n, 0):] }
 
 // describeLast says what the last of some steps did, if there is one.
-func describeLast(steps []step) string {
+func describeLast(steps []edit) string {
 	if len(steps) == 0 {
 		return ""
 	}
 	return steps[len(steps)-1].String()
 }
 
-// edit makes and saves a change to some regions, and adds it to the
-// page's history. It returns the last region as that is left.
-func (r request) edit(name string, change func(*somrpm.SOMRPMModel) ([]somrpm.Edit, error)) (any, error) {
+// edit makes and saves a change, and adds it to the page's history. The change returns the region to show next, if any.
+func (r request) edit(name string, change func(*somrpm.SOMRPMModel) (*roi.Region, error)) (any, error) {
 	d := r.document
 	d.changing.Lock()
 	defer d.changing.Unlock()
-	var made []somrpm.Edit
+	var made edit
+	var region *roi.Region
 	err := d.update(r.ctx, r.model, func(m *somrpm.SOMRPMModel) (err error) {
-		made, err = change(m)
+		before := *m
+		region, err = change(m)
+		made = editBetween(name, &before, m)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(made, func(e somrpm.Edit) bool { return e.Before.Version() != e.After.Version() }) {
+	if !made.isEmpty() {
 		h := d.histories.of(r.query.Get("page"))
-		h.done, h.undone = append(h.done, step{name, made}), nil
+		h.done, h.undone = append(h.done, made), nil
 		d.histories.keep(h)
 	}
-	return outcome(made, ""), nil
+	return outcome(region, ""), nil
 }
 
 func (r request) undo() (any, error) { return r.travel(true) }
@@ -119,37 +106,33 @@ func (r request) travel(back bool) (any, error) {
 	}
 	step := (*from)[len(*from)-1]
 	*from = (*from)[:len(*from)-1]
-	wanted := step.edits
+	wanted := step
 	if back {
 		wanted = step.reversed()
 	}
 
-	var refusal error
-	err := d.update(r.ctx, r.model, func(m *somrpm.SOMRPMModel) error {
-		wanted, refusal = m.CommitAll(wanted...)
-		return refusal
-	})
+	err := d.update(r.ctx, r.model, wanted.makeIn)
 	if err == nil {
 		*to = append(*to, step)
 	}
 	// A stale step can never be made, so it is dropped. Any other waits for its obstacle to go.
-	_, isStale := errors.AsType[*somrpm.StaleError](refusal)
+	_, isStale := errors.AsType[*staleError](err)
 	if err == nil || isStale {
 		d.histories.keep(h)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot %s %v: %w", verb, step, err)
 	}
-	return outcome(wanted, fmt.Sprint(past, " ", step)), nil
+	var region *roi.Region
+	if left := wanted.after.list(); len(left) == 1 {
+		region = left[0]
+	}
+	return outcome(region, fmt.Sprint(past, " ", step)), nil
 }
 
-// outcome is the answer to some edits. It has the one region that they leave, or else id 0.
-func outcome(edits []somrpm.Edit, said string) object {
-	var region *roi.Region
-	if left := slices.DeleteFunc(slices.Clone(edits), func(e somrpm.Edit) bool { return e.After == nil }); len(left) == 1 {
-		region = left[0].After
-	}
-	answer := object{"id": 0, "version": region.Version(), "said": said}
+// outcome is the answer to an edit. It has the one region that it leaves, or else id 0.
+func outcome(region *roi.Region, said string) object {
+	answer := object{"id": 0, "version": regions.Version(region), "said": said}
 	if region != nil {
 		answer["id"] = region.ID
 	}

@@ -3,12 +3,11 @@ package explore
 import (
 	"context"
 	"errors"
-	"regexp"
 	"sync/atomic"
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/limits"
-	"github.com/somrpm/somrpm/report"
+	"github.com/somrpm/somrpm/novelty"
 	"github.com/somrpm/somrpm/som"
 )
 
@@ -80,25 +79,17 @@ func (r request) startRefit() (any, error) {
 	if r.cube == nil {
 		return nil, errNoCube
 	}
-	return nil, r.explorer.start(r.model.SOM.Options, true, r.image,
+	return nil, r.explorer.start(r.model.SOM.Options, true, r.sample,
 		func(ctx context.Context, progress func(som.Progress)) (m *somrpm.SOMRPMModel, path string, err error) {
-			m, err = report.RefitWithout(ctx, r.model, r.cubes, region.Name, progress)
+			if m, err = r.model.RefitWithout(ctx, r.cubes, region.Name, progress); err == nil {
+				_, err = novelty.LearnTogether(ctx, m, r.cubes)
+			}
 			if err != nil || r.document.path == "" {
 				return m, "", err
 			}
-			path, err = m.SaveBeside(ctx, r.explorer.firstOf(r.document))
+			path, err = r.explorer.saveRefit(ctx, m, r.document)
 			return m, path, err
 		})
-}
-
-var refitSuffix = regexp.MustCompile(`(-refit\d+)+\.npz$`)
-
-// firstOf returns the path that a document's refits are named after.
-func (e *Explorer) firstOf(d *document) string {
-	if d.path == e.opts.Path {
-		return d.path
-	}
-	return refitSuffix.ReplaceAllString(d.path, ".npz")
 }
 
 func (r request) jobStatus() (any, error) {

@@ -51,7 +51,7 @@ func (r request) layer() (any, error) {
 		kept = &keptLayer{key, images}
 		r.keptLayer.Store(kept)
 	}
-	return describeImage(kept.images[r.image][0], opts.View.Slice)
+	return describeImage(kept.images[r.sample][0], opts.View.Slice)
 }
 
 func describeImage(shown chart.Image, slice hyperspectral.Slice) (object, error) {
@@ -61,7 +61,7 @@ func describeImage(shown chart.Image, slice hyperspectral.Slice) (object, error)
 	}
 	var encoded bytes.Buffer
 	err = render.WritePNG(&encoded, panel.Picture)
-	described := object{"png": encoded.Bytes(), "title": shown.Title}
+	described := object{"png": encoded.Bytes(), "title": shown.Title + shown.Treatment}
 	if scale := shown.Scale; scale != nil {
 		described["scale"] = object{"low": scale.Low, "high": scale.High, "clipped": scale.IsClipped}
 	}
@@ -87,9 +87,11 @@ func (r request) figure() (*chart.Figure, error) {
 	if err != nil {
 		return nil, err
 	}
-	shown := images[r.image]
+	shown := images[r.sample]
 	last := &shown[len(shown)-1]
-	last.Title = cmp.Or(r.query.Get("title"), last.Title)
+	if title := r.query.Get("title"); title != "" {
+		last.Title, last.Treatment = title, ""
+	}
 	return chart.Images(opts.View.Slice, shown...)
 }
 

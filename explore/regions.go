@@ -3,9 +3,13 @@ package explore
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/regions"
 	"github.com/somrpm/somrpm/roi"
 )
 
@@ -36,14 +40,14 @@ func (c command) region(m *somrpm.SOMRPMModel) (*roi.Region, error) {
 			return region, nil
 		}
 	}
-	return nil, &somrpm.StaleError{Region: c.Name}
+	return nil, &staleError{c.Name}
 }
 
 // unchanged returns the command's region, if that is as the page saw it.
 func (c command) unchanged(m *somrpm.SOMRPMModel) (*roi.Region, error) {
 	region, err := c.region(m)
-	if err == nil && region.Version() != c.Version {
-		return nil, &somrpm.StaleError{Region: c.Name}
+	if err == nil && regions.Version(region) != c.Version {
+		return nil, &staleError{c.Name}
 	}
 	return region, err
 }
@@ -58,14 +62,19 @@ func (r request) preview() (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	region, err := c.region(r.model)
+	tried := *r.model
+	region, err := c.region(&tried)
 	if err == nil && c.Options != nil {
-		region, err = r.model.PreviewROI(region.Name, *c.Options)
+		_, err = tried.SelectROI(region.Name, *c.Options)
 	}
 	if err != nil {
 		return nil, err
 	}
-	counts, err := r.model.Counts(region.Mask)
+	image := tried.Images()[r.sample]
+	if region, err = image.Region(region.Name); err != nil {
+		return nil, err
+	}
+	counts, err := image.Counts(region.Name)
 	onPlane := hyperspectral.NewMask(hyperspectral.Shape{plane.Height, plane.Width}, func(at int) bool {
 		return region.Mask.Has(plane.Pixel(at%plane.Width, at/plane.Width))
 	})
@@ -76,13 +85,12 @@ func (r request) preview() (any, error) {
 func (r request) editRegion(
 	c command, change func(m *somrpm.SOMRPMModel, name string) (*roi.Region, error),
 ) (any, error) {
-	return r.edit("", func(m *somrpm.SOMRPMModel) ([]somrpm.Edit, error) {
+	return r.edit("", func(m *somrpm.SOMRPMModel) (*roi.Region, error) {
 		before, err := c.unchanged(m)
 		if err != nil {
 			return nil, err
 		}
-		after, err := change(m, before.Name)
-		return []somrpm.Edit{{Before: before, After: after}}, err
+		return change(m, before.Name)
 	})
 }
 
@@ -93,10 +101,10 @@ func (r request) selectRegion() (any, error) {
 		return nil, err
 	}
 	opts := *cmp.Or(c.Options, new(roi.Options))
+	c.Add = regions.On(r.image.Name(), len(r.model.Images()), c.Add)
 	if c.ID == 0 {
-		return r.edit("", func(m *somrpm.SOMRPMModel) ([]somrpm.Edit, error) {
-			added, err := m.SelectROI(m.UnusedName(), opts, c.Add...)
-			return []somrpm.Edit{{After: added}}, err
+		return r.edit("", func(m *somrpm.SOMRPMModel) (*roi.Region, error) {
+			return m.SelectROI(unusedName(m), opts, c.Add...)
 		})
 	}
 	return r.editRegion(c, func(m *somrpm.SOMRPMModel, name string) (*roi.Region, error) {
@@ -105,6 +113,16 @@ func (r request) selectRegion() (any, error) {
 		}
 		return m.SelectROI(name, opts)
 	})
+}
+
+// unusedName returns the first of "region 1", "region 2" and so on that no region has.
+func unusedName(m *somrpm.SOMRPMModel) string {
+	taken := regions.Names(m.Regions())
+	for n := 1; ; n++ {
+		if name := fmt.Sprint("region ", n); !slices.Contains(taken, name) {
+			return name
+		}
+	}
 }
 
 func (r request) rename() (any, error) {
@@ -127,13 +145,15 @@ func (r request) remove() (any, error) {
 	})
 }
 
-// merge joins regions under the first one's name.
+var usualName = regexp.MustCompile(`^(segment|class|region) \d+$`)
+
+// merge joins regions under the first name among them that someone has given, or else under the first.
 func (r request) merge() (any, error) {
 	c, err := r.command()
 	if err != nil {
 		return nil, err
 	}
-	return r.edit("the merging", func(m *somrpm.SOMRPMModel) ([]somrpm.Edit, error) {
+	return r.edit("the merging", func(m *somrpm.SOMRPMModel) (*roi.Region, error) {
 		names := make([]string, len(c.Parts))
 		for i, part := range c.Parts {
 			region, err := part.unchanged(m)
@@ -142,6 +162,7 @@ func (r request) merge() (any, error) {
 			}
 			names[i] = region.Name
 		}
-		return m.MergeROI(append(names, "")[0], names...)
+		given := max(slices.IndexFunc(names, func(name string) bool { return !usualName.MatchString(name) }), 0)
+		return m.MergeROI(append(names, "")[given], names...)
 	})
 }

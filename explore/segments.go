@@ -1,12 +1,12 @@
 package explore
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 
 	"github.com/somrpm/somrpm"
+	"github.com/somrpm/somrpm/internal/colours"
 	"github.com/somrpm/somrpm/render/chart"
+	"github.com/somrpm/somrpm/roi"
 	"github.com/somrpm/somrpm/segment"
 	"github.com/somrpm/somrpm/study"
 )
@@ -16,12 +16,13 @@ func (r request) segment() (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.edit("the segmenting", func(m *somrpm.SOMRPMModel) ([]somrpm.Edit, error) {
+	return r.edit("the segmenting", func(m *somrpm.SOMRPMModel) (*roi.Region, error) {
 		segments, err := study.Segment(r.ctx, m, segment.Options{Count: c.Count})
 		if err != nil {
 			return nil, err
 		}
-		return segments.Keep(m)
+		_, err = segments.Keep(m)
+		return nil, err
 	})
 }
 
@@ -31,39 +32,40 @@ func legendOf(segments *study.Segments) map[string]string {
 	if segments == nil {
 		return legend
 	}
-	for _, key := range chart.SegmentKeys(segments) {
-		legend[key.Name] = fmt.Sprintf("#%02x%02x%02x", key.Colour.R, key.Colour.G, key.Colour.B)
+	for i, name := range segments.Names {
+		legend[name] = colours.Hex(segments.Colours[i])
 	}
 	return legend
 }
 
-// chemistry describes the segments that the model holds, or returns nil if it has none.
+// chemistry describes the segments that the model holds.
 func (r request) chemistry() (*study.Chemistry, error) {
 	segments := study.Kept(r.model)
 	switch {
 	case segments == nil:
-		return nil, nil
+		return nil, errors.New("the model has no segments yet")
 	case r.cube == nil:
 		return nil, errNoCube
-	}
-	if err := segments.Retrace(r.ctx); err != nil {
-		return nil, err
 	}
 	return segments.Describe(r.ctx, r.cubes, study.DescribeOptions{})
 }
 
 func (r request) describeSegments() (any, error) {
 	c, err := r.chemistry()
-	if c == nil {
-		return nil, cmp.Or(err, errors.New("the model has no segments yet"))
+	if err != nil {
+		return nil, err
 	}
 	header, rows := c.Table()
+	classes, err := chart.ClassMapOf(c.Segments, r.image)
+	if err != nil {
+		return nil, err
+	}
 	var figures []string
 	// Equal segments have no markers.
-	if markers, err := chart.Markers(c.Names, c.Contrasts, c.Normalisation.Basis()); err == nil {
+	if markers, err := chart.Markers(classes.Legend, c.Contrasts, c.Normalisation.Basis()); err == nil {
 		figures = append(figures, markers.SVG())
 	}
-	if len(c.Evidence) > 0 {
+	if len(c.Segmentation.Evidence) > 0 {
 		evidence, err := chart.Evidence(c.Segments)
 		if err != nil {
 			return nil, err

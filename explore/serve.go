@@ -27,9 +27,9 @@ const maxRequestBytes = 4 << 20
 // A request is a call on one document, as that stood when the call came.
 type request struct {
 	*shown
-	// model is turned to the request's image, whose number and cube these are.
-	model    *somrpm.SOMRPMModel
-	image    int
+	// sample is the place of the request's image, and of its cube, among the model's.
+	sample   int
+	image    *somrpm.Image
 	cube     *hyperspectral.Cube
 	document *document
 	explorer *Explorer
@@ -113,18 +113,16 @@ func (e *Explorer) answer(r *http.Request, endpoint string) (file, error) {
 	}
 	current := d.follow(ctx)
 	call := request{
-		shown: current, model: new(*current.model), image: imageOf(id, current.model),
+		shown: current, sample: imageOf(id, current.model),
 		document: d, explorer: e, ctx: ctx, query: query, body: r.Body,
 	}
 	// The state is how a page learns of the new model.
-	if id != "" && id != d.id(call.model, call.image) && endpoint != "GET state" {
+	if id != "" && id != d.id(call.model, call.sample) && endpoint != "GET state" {
 		return file{}, errReplaced
 	}
-	if err := call.model.TurnTo(call.model.ImageNames()[call.image]); err != nil {
-		return file{}, err
-	}
+	call.image = current.model.Images()[call.sample]
 	if current.cubes != nil {
-		call.cube = current.cubes[call.image]
+		call.cube = current.cubes[call.sample]
 	}
 	return respond(endpoints[endpoint](call))
 }
@@ -139,7 +137,7 @@ func respond(result any, err error) (file, error) {
 
 func statusOf(err error) int {
 	_, isTooLarge := errors.AsType[*http.MaxBytesError](err)
-	_, isStale := errors.AsType[*somrpm.StaleError](err)
+	_, isStale := errors.AsType[*staleError](err)
 	switch {
 	case isTooLarge:
 		return http.StatusRequestEntityTooLarge

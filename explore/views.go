@@ -3,13 +3,12 @@ package explore
 import (
 	"cmp"
 	"encoding/binary"
-	"slices"
 	"strconv"
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/regions"
 	"github.com/somrpm/somrpm/render"
-	"github.com/somrpm/somrpm/render/chart"
 	"github.com/somrpm/somrpm/report"
 	"github.com/somrpm/somrpm/roi"
 	"github.com/somrpm/somrpm/study"
@@ -20,14 +19,23 @@ type object = map[string]any
 
 func (r request) state() (any, error) {
 	m, d := r.model, r.document
-	info, lattice := m.Info(), m.SOM.Lattice
+	info, lattice := r.image.Info(), m.SOM.Lattice
+	counts, errCounts := r.image.Counts("")
+	usual, err := somrpm.View{}.Resolve(m)
+	if err := cmp.Or(errCounts, err); err != nil {
+		return nil, err
+	}
 	centres := make([][2]float64, lattice.Len())
 	for k := range centres {
 		centres[k][0], centres[k][1] = lattice.Position(k)
 	}
-	regions := []object{}
-	for _, region := range m.Regions() {
-		regions = append(regions, describeRegion(region, m.ImageName()))
+	described := []object{}
+	for _, name := range regions.Names(m.Regions()) {
+		region, err := r.image.Region(name)
+		if err != nil {
+			return nil, err
+		}
+		described = append(described, describeRegion(region, r.image.Name()))
 	}
 	trouble := ""
 	if r.trouble != nil {
@@ -35,12 +43,12 @@ func (r request) state() (any, error) {
 	}
 	h := d.histories.of(r.query.Get("page"))
 	return object{
-		"id": d.id(m, r.image), "models": r.menu(), "samples": r.samples(), "name": info.Name, "summary": m.SOM.String(),
+		"id": d.id(m, r.sample), "models": r.menu(), "samples": r.samples(), "name": info.Name, "summary": m.SOM.String(),
 		"shape": info.Shape, "measured": cmp.Or(info.Placed().Count(), info.Shape.Pixels()), "pixelSides": sidesOf(info),
-		"word": info.Word(), "segments": legendOf(study.Kept(m)), "fullCell": render.FullCell(m.SOM.Counts()),
-		"rigidities": append([]float64{}, m.Rigidities()...), "scheme": schemeOf(m),
-		"outline": lattice.Outline(), "centres": centres, "counts": m.SOM.Counts(),
-		"regions": regions, "hasCube": r.cube != nil, "saved": d.path != "", "trouble": trouble,
+		"word": info.Word(), "segments": legendOf(study.Kept(m)), "fullCell": render.FullCell(counts),
+		"rigidities": append([]float64{}, m.Rigidities()...), "scheme": usual.Scheme,
+		"outline": lattice.Outline(), "centres": centres, "counts": counts,
+		"regions": described, "hasCube": r.cube != nil, "saved": d.path != "", "trouble": trouble,
 		"undo": describeLast(h.done), "redo": describeLast(h.undone),
 	}, nil
 }
@@ -55,28 +63,26 @@ func sidesOf(cube hyperspectral.Info) map[hyperspectral.Axis][2]float64 {
 }
 
 func describeRegion(region *roi.Region, image string) object {
-	version := region.Version()
-	outlined := slices.DeleteFunc(region.Shapes, func(s roi.Shape) bool {
-		_, isMask := s.(roi.Mask)
-		return isMask || region.Image != "" && region.Image != image
-	})
+	var outlined roi.Shapes
+	for _, shape := range region.Shapes {
+		if on, isOn := shape.(roi.On); isOn && on.Image == image {
+			shape = on.Shape
+		}
+		switch shape.(type) {
+		case roi.Mask, roi.On:
+		default:
+			outlined = append(outlined, shape)
+		}
+	}
 	return object{
-		"id": region.ID, "version": version, "name": region.Name, "pixels": region.Mask.Count(),
+		"id": region.ID, "version": regions.Version(region), "name": region.Name, "pixels": region.Mask.Count(),
 		"options": region.Options, "tuning": region.Tuning, "shapes": outlined,
 	}
 }
 
-// schemeOf returns the default one, among those that a model can show.
-func schemeOf(m *somrpm.SOMRPMModel) render.Scheme {
-	if len(m.RPMModels) == 0 {
-		return render.Faithful
-	}
-	return cmp.Or(m.DefaultScheme, render.CIELAB)
-}
-
 func (r request) samples() (samples []object) {
-	for i, name := range r.model.ImageNames() {
-		samples = append(samples, object{"id": r.document.id(r.model, i), "title": name})
+	for i, image := range r.model.Images() {
+		samples = append(samples, object{"id": r.document.id(r.model, i), "title": image.Name()})
 	}
 	return samples
 }
@@ -85,7 +91,7 @@ func (r request) samples() (samples []object) {
 func (r request) menu() (models []object) {
 	for _, d := range r.explorer.all() {
 		m := d.current.Load().model
-		models = append(models, object{"id": d.id(m, min(r.image, len(m.ImageNames())-1)), "title": r.explorer.title(d)})
+		models = append(models, object{"id": d.id(m, min(r.sample, len(m.Images())-1)), "title": r.explorer.title(d)})
 	}
 	return models
 }
@@ -97,7 +103,7 @@ func (r request) number(name string) (int, error) {
 
 // view returns the query's view, and where its slice lies.
 func (r request) view() (view somrpm.View, plane hyperspectral.Plane, err error) {
-	view.Scheme = cmp.Or(render.Scheme(r.query.Get("scheme")), schemeOf(r.model))
+	view.Scheme, view.Image = render.Scheme(r.query.Get("scheme")), r.image.Name()
 	view.Slice.Axis, view.Region = hyperspectral.Axis(r.query.Get("axis")), r.query.Get("region")
 	if view.Slice.Index, err = r.number("index"); err != nil {
 		return view, plane, err
@@ -108,7 +114,7 @@ func (r request) view() (view somrpm.View, plane hyperspectral.Plane, err error)
 			return view, plane, err
 		}
 	}
-	plane, err = r.model.Info().Shape.Plane(view.Slice)
+	plane, err = r.image.Info().Shape.Plane(view.Slice)
 	return view, plane, err
 }
 
@@ -120,9 +126,8 @@ func (r request) palette() (any, error) {
 	palette, err := r.model.Palette(view)
 	segments := study.Kept(r.model)
 	if err == nil && segments != nil && r.query.Get("layer") == string(report.SegmentsLayer) {
-		keys := chart.SegmentKeys(segments)
 		for k, of := range segments.Of {
-			palette[k] = keys[of].Colour
+			palette[k] = segments.Colours[of]
 		}
 	}
 	colours := make([][3]uint8, len(palette))
@@ -138,14 +143,10 @@ func (r request) plane() (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	bmu, err := r.model.BMU()
-	if err != nil {
-		return nil, err
-	}
 	values := []int32{int32(plane.Width), int32(plane.Height)}
 	for y := range plane.Height {
 		for x := range plane.Width {
-			values = append(values, bmu[plane.Pixel(x, y)])
+			values = append(values, int32(r.image.Neuron(plane.Pixel(x, y))))
 		}
 	}
 	content, err := binary.Append(nil, binary.LittleEndian, values)

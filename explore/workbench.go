@@ -5,8 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -16,61 +14,9 @@ import (
 	"github.com/somrpm/somrpm/novelty"
 	"github.com/somrpm/somrpm/render"
 	"github.com/somrpm/somrpm/render/chart"
-	"github.com/somrpm/somrpm/report"
-	"github.com/somrpm/somrpm/roi"
 	"github.com/somrpm/somrpm/rpm"
 	"github.com/somrpm/somrpm/som"
 )
-
-// folder has no Dir if fits stay in memory.
-func (e *Explorer) folder() report.Folder {
-	f := report.Folder{Dir: e.opts.Dir, Flags: e.opts.Flags}
-	if len(e.opts.Cubes) == 0 || f.Dir != "" {
-		return f
-	}
-	if info := e.opts.Cubes[0].Info(); len(info.Files) > 0 {
-		if f.Dir = filepath.Dir(info.Files[0]); filepath.Base(f.Dir) == info.Name { // the cube is that folder
-			f.Dir = filepath.Dir(f.Dir)
-		}
-	}
-	return f
-}
-
-// addEarlierFits passes over any that cannot be read, or that are of other cubes, and keeps a note of each.
-func (e *Explorer) addEarlierFits(ctx context.Context) error {
-	if e.folder().Dir == "" {
-		return nil
-	}
-	var paths []string
-	for _, cube := range e.opts.Cubes { // they may have been given in another order then
-		paths = append(paths, e.folder().EarlierFits(cube.Info())...)
-	}
-	for _, path := range slices.Compact(paths) {
-		m, err := somrpm.LoadContext(ctx, path)
-		if err == nil {
-			_, err = e.add(ctx, m, path)
-		}
-		if err != nil {
-			e.passedOver = append(e.passedOver, fmt.Sprintf("%s is not listed: %v", e.titleOf(path), err))
-		}
-	}
-	return ctx.Err()
-}
-
-// titleOf names a model's file: by its folder too, if that is a fit's own.
-func (e *Explorer) titleOf(path string) string {
-	if e.opts.Path != "" && filepath.Dir(path) == filepath.Dir(e.opts.Path) {
-		return filepath.Base(path)
-	}
-	return filepath.Base(filepath.Dir(path)) + strings.TrimSuffix(strings.TrimPrefix(filepath.Base(path), "model"), ".npz")
-}
-
-func (e *Explorer) title(d *document) string {
-	if d.path == "" {
-		return fmt.Sprint("model ", d.number+1)
-	}
-	return e.titleOf(d.path)
-}
 
 // fits describes the cubes, and each model of them.
 func (r request) fits() (any, error) {
@@ -100,12 +46,12 @@ func (r request) fits() (any, error) {
 // idsByCube follows the cubes' order, which need not be the model's. It returns nil for a model of other cubes.
 func (r request) idsByCube(d *document, m *somrpm.SOMRPMModel) (ids []string) {
 	for _, cube := range r.explorer.opts.Cubes {
-		own, err := m.MatchCubes(r.ctx, hyperspectral.Cubes{cube})
+		own, err := m.OwnCube(r.ctx, cube)
 		if err != nil {
 			return nil
 		}
-		image := slices.IndexFunc(own, func(matched *hyperspectral.Cube) bool { return matched != nil })
-		ids = append(ids, d.id(m, image))
+		isOwn := func(image *somrpm.Image) bool { return image.Info().Name == own.Info().Name }
+		ids = append(ids, d.id(m, max(slices.IndexFunc(m.Images(), isOwn), 0)))
 	}
 	return ids
 }
@@ -122,7 +68,8 @@ type settings struct {
 
 func settingsOf(m *somrpm.SOMRPMModel) settings {
 	o := m.SOM.Options
-	return settings{m.Steps().Text(), o.Rows, o.Epochs, o.Seed, append(m.Rigidities(), 0)[0], schemeOf(m)}
+	usual, _ := somrpm.View{}.Resolve(m) // the model has been checked
+	return settings{m.Steps().Text(), o.Rows, o.Epochs, o.Seed, append(m.Rigidities(), 0)[0], usual.Scheme}
 }
 
 func (s settings) recipe(pixels int) (recipe somrpm.Recipe, err error) {
@@ -163,11 +110,7 @@ func (r request) startFit() (any, error) {
 			}
 			return m, "", err
 		}
-		result, path, err := e.folder().FitAnew(ctx, cubes, recipe)
-		if err != nil {
-			return nil, "", err
-		}
-		return result.Model, path, nil
+		return e.saveFit(ctx, recipe)
 	}
 	return nil, e.start(recipe.SOM, false, 0, fit)
 }
@@ -194,8 +137,7 @@ func (r request) firstLook() (any, error) {
 		return nil, err
 	}
 	total, errTotal := chart.Total(r.ctx, cube)
-	all := &roi.Region{Name: "all pixels", Mask: hyperspectral.NewMask(cube.Shape, cube.Mask().Has)}
-	mean, err := roi.Summarise(r.ctx, cube, all)
+	mean, err := meanOfAll(r.ctx, cube)
 	if err := cmp.Or(errTotal, err); err != nil {
 		return nil, err
 	}

@@ -2,30 +2,10 @@ package novelty
 
 import (
 	"fmt"
-	"image"
-	"image/color"
 	"io"
 
-	"github.com/somrpm/somrpm/hyperspectral"
-	"github.com/somrpm/somrpm/internal/dtype"
-	"github.com/somrpm/somrpm/internal/npyio"
 	"github.com/somrpm/somrpm/internal/sheet"
-	"github.com/somrpm/somrpm/render"
 )
-
-// Scale is that of every picture of novelty. The Threshold is at its middle.
-func Scale() render.Scale { return render.Scale{High: 2 * Threshold} }
-
-// Picture colours a slice on the Scale. Pixels with no score are transparent.
-func (m *Map) Picture(slice hyperspectral.Slice) (*image.NRGBA, error) {
-	scale := Scale()
-	return render.Paint(m.Shape, slice, func(pixel int) color.NRGBA { return scale.Colour(float64(m.Scores[pixel])) })
-}
-
-// WriteNPY writes the scores as an array of the cube's spatial shape.
-func (m *Map) WriteNPY(w io.Writer) error {
-	return npyio.Write(w, dtype.Float32, m.Shape, func(pixel int) float64 { return float64(m.Scores[pixel]) })
-}
 
 // WriteCSV writes a row for each cluster: its size, its highest score and where that is, its bounds, and its channels.
 func (m *Map) WriteCSV(w io.Writer) error {

@@ -15,6 +15,7 @@ import (
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/kernel"
+	"github.com/somrpm/somrpm/internal/misfit"
 	"github.com/somrpm/somrpm/internal/tabular"
 	"github.com/somrpm/somrpm/limits"
 )
@@ -42,8 +43,8 @@ func (m *Map) String() string {
 	return fmt.Sprintf("%.2g%% of the pixels are unusual, in %d places", 100*m.Flagged, len(m.Clusters)+m.Unlisted)
 }
 
-// Learn sets a model's thresholds from the cube that it was fitted to, and scores that cube.
-// The model keeps them, in its file too, and passes them to those that are applied from it.
+// Learn sets a model's Novelty from the cube that it was fitted to, and scores that cube.
+// The model keeps that baseline, in its file too, and passes it to those that are applied from it.
 func Learn(ctx context.Context, m *somrpm.SOMRPMModel, cube *hyperspectral.Cube) (*Map, error) {
 	maps, err := LearnTogether(ctx, m, hyperspectral.Cubes{cube})
 	if err != nil {
@@ -54,50 +55,50 @@ func Learn(ctx context.Context, m *somrpm.SOMRPMModel, cube *hyperspectral.Cube)
 
 // LearnTogether is Learn from the cubes of all a model's images. It returns a map for each, in the model's order.
 func LearnTogether(ctx context.Context, m *somrpm.SOMRPMModel, cubes hyperspectral.Cubes) ([]*Map, error) {
-	scorers, err := newScorers(ctx, m, cubes)
+	bound, err := m.Bind(ctx, cubes...)
 	if err != nil {
 		return nil, err
 	}
-	var learnt detector
-	if learnt.Noise, err = meanNoise(ctx, scorers); err != nil {
+	scorers := make([]*scorer, len(m.Images()))
+	for i, own := range bound.Cubes() {
+		if scorers[i], err = newScorer(ctx, m, own); err != nil {
+			return nil, err
+		}
+	}
+	noise, err := meanNoise(ctx, scorers)
+	if err != nil {
 		return nil, err
 	}
-	misfits := make([][]misfit, len(scorers))
-	var examples []example
+	misfits := make([][]misfit.Misfit, len(scorers))
+	var examples []misfit.Example
 	for i, s := range scorers {
-		s.Noise = learnt.Noise
+		s.Noise = noise
 		if misfits[i], err = s.misfits(ctx); err != nil {
 			return nil, err
 		}
 		examples = s.appendExamples(examples, misfits[i])
 	}
-	learnt.calibrate(examples, m.SOM.Lattice.Len())
+	learnt := misfit.Fit(noise, examples, m.SOM.Lattice.Len())
 	maps := make([]*Map, len(scorers))
 	for i, s := range scorers {
-		s.detector = learnt
+		s.Baseline = *learnt
 		if maps[i], err = s.finish(ctx, misfits[i]); err != nil {
 			return nil, err
 		}
 	}
-	return maps, m.SetAnnex(annexName, learnt)
+	m.Novelty = (*somrpm.NoveltyBaseline)(learnt)
+	return maps, nil
 }
 
-func newScorers(ctx context.Context, m *somrpm.SOMRPMModel, cubes hyperspectral.Cubes) ([]*scorer, error) {
-	own, err := m.OwnCubes(ctx, cubes)
-	if err != nil {
-		return nil, err
-	}
-	images, err := m.PerImage()
-	if err != nil {
-		return nil, err
-	}
-	scorers := make([]*scorer, len(images))
-	for i, image := range images {
-		if scorers[i], err = newScorer(ctx, image, own[i]); err != nil {
-			return nil, err
+// appendExamples passes over empty pixels, which say nothing of the noise.
+func (s *scorer) appendExamples(examples []misfit.Example, misfits []misfit.Misfit) []misfit.Example {
+	examples = slices.Grow(examples, s.own.Info().Measured())
+	for pixel, m := range misfits {
+		if s.own.Mask().Has(pixel) && !math.IsInf(float64(m.Brightness), 0) {
+			examples = append(examples, misfit.Example{Misfit: m, Neuron: s.bmu[pixel]})
 		}
 	}
-	return scorers, nil
+	return examples
 }
 
 // meanNoise weighs each image by its pixels.
@@ -108,19 +109,21 @@ func meanNoise(ctx context.Context, scorers []*scorer) ([]float64, error) {
 		if err != nil {
 			return nil, err
 		}
-		all.Merge(tabular.MomentsOf(len(s.model.SOM.BMU), noise, make([]float64, len(noise))))
+		all.Merge(tabular.MomentsOf(s.own.Info().Measured(), noise, make([]float64, len(noise))))
 	}
 	return all.Mean, nil
 }
 
-// Score scores a model's own cube, such as the one that it was applied to.
+// Score scores one of a model's own cubes, such as the one that it was applied to. It does not change the model.
 func Score(ctx context.Context, m *somrpm.SOMRPMModel, cube *hyperspectral.Cube) (*Map, error) {
 	s, err := newScorer(ctx, m, cube)
 	if err != nil {
 		return nil, err
 	}
-	if s.detector, err = detectorOf(m); err != nil {
-		return nil, err
+	if m.Novelty != nil {
+		s.Baseline = misfit.Baseline(*m.Novelty)
+	} else {
+		s.Baseline = *misfit.OfDistances(m.SOM.BMU, m.SOM.Distances, m.SOM.Lattice.Len())
 	}
 	misfits, err := s.misfits(ctx)
 	if err != nil {
@@ -129,9 +132,9 @@ func Score(ctx context.Context, m *somrpm.SOMRPMModel, cube *hyperspectral.Cube)
 	return s.finish(ctx, misfits)
 }
 
-// A scorer is a detector at work on one cube.
+// A scorer is a baseline at work on one cube.
 type scorer struct {
-	detector
+	misfit.Baseline
 	model     *somrpm.SOMRPMModel
 	own, seen *hyperspectral.Cube
 	bmu       []int32
@@ -145,18 +148,22 @@ func newScorer(ctx context.Context, m *somrpm.SOMRPMModel, cube *hyperspectral.C
 	}
 	const perPixel = 4 + 8 + 4 + 4 + 1 // a BMU, a misfit, a score, a sample's pixel, and a flag
 	const copies = 3                   // of the weights: scales, and shapes both ways
-	need := perPixel*int64(s.own.Shape.Pixels()) + copies*8*int64(len(m.SOM.Weights.RawMatrix().Data)) + calibrationBytes
+	need := perPixel*int64(s.own.Shape.Pixels()) + copies*8*int64(len(m.SOM.Weights.RawMatrix().Data)) + misfit.FitBytes
 	if err := limits.Require(ctx, "scoring novelty", need); err != nil {
 		return nil, err
 	}
-	if s.seen, err = m.Seen(ctx, cube); err != nil {
+	if s.seen, err = s.own.Repeat(ctx, m.Steps()); err != nil {
 		return nil, err
 	}
-	s.bmu, err = m.BMU()
-	return s, err
+	for _, image := range m.Images() {
+		if s.bmu == nil || image.Info().Name == s.own.Info().Name {
+			s.bmu = image.BMU()
+		}
+	}
+	return s, nil
 }
 
-func (s *scorer) finish(ctx context.Context, misfits []misfit) (*Map, error) {
+func (s *scorer) finish(ctx context.Context, misfits []misfit.Misfit) (*Map, error) {
 	if err := s.rematch(ctx, misfits); err != nil {
 		return nil, err
 	}
@@ -167,7 +174,7 @@ func (s *scorer) finish(ctx context.Context, misfits []misfit) (*Map, error) {
 		if k < 0 {
 			continue
 		}
-		result.Scores[pixel] = float32(s.score(misfits[pixel], k))
+		result.Scores[pixel] = float32(s.Score(misfits[pixel], k))
 		scored++
 		if result.Scores[pixel] > Threshold {
 			flagged++
@@ -177,5 +184,5 @@ func (s *scorer) finish(ctx context.Context, misfits []misfit) (*Map, error) {
 	if err := s.cluster(ctx, result); err != nil {
 		return nil, err
 	}
-	return result, s.model.SetAnnex(annexName, s.detector)
+	return result, nil
 }

@@ -160,3 +160,17 @@ func TestBrightForeignMaterialOnADimGround(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAppliedModelKeepsItsBaselineThroughItsFile(t *testing.T) {
+	p := testkit.Must(hyperspectral.NewPhantom(hyperspectral.PhantomOptions{Rows: 40, Cols: 60, Channels: 30}))
+	substrate := hyperspectral.NewMask(p.Cube.Shape, func(pixel int) bool { return p.Truth[pixel] == 0 })
+	m := testkit.Must(somrpm.Fit(t.Context(), p.Cube, somrpm.Recipe{SOM: som.Options{Size: 6, Epochs: 10}, Mask: substrate}))
+	applied := testkit.Must(m.Apply(t.Context(), p.Cube, som.Options{}))
+	var file bytes.Buffer
+	testkit.Check(applied.Write(&file))
+	loaded := testkit.Must(somrpm.Read(t.Context(), bytes.NewReader(file.Bytes()), int64(file.Len())))
+	before, after := testkit.Must(novelty.Score(t.Context(), applied, p.Cube)), testkit.Must(novelty.Score(t.Context(), loaded, p.Cube))
+	if before.Flagged < 0.3 || !slices.Equal(before.Scores, after.Scores) {
+		t.Errorf("%v, but once it is saved %v", before, after)
+	}
+}

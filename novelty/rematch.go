@@ -7,18 +7,19 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/somrpm/somrpm/internal/kernel"
+	"github.com/somrpm/somrpm/internal/misfit"
 	"github.com/somrpm/somrpm/internal/parallel"
 )
 
 // rematch gives each flagged pixel a second chance, with the neuron that is most like it in shape. Without
 // normalisation, a known material that is merely brighter or dimmer than in training falls to the wrong neuron.
-func (s *scorer) rematch(ctx context.Context, misfits []misfit) error {
+func (s *scorer) rematch(ctx context.Context, misfits []misfit.Misfit) error {
 	if s.Noise == nil {
 		return nil
 	}
 	var flagged []int
 	for pixel, k := range s.bmu {
-		if k >= 0 && s.score(misfits[pixel], k) > Threshold {
+		if k >= 0 && s.Score(misfits[pixel], k) > Threshold {
 			flagged = append(flagged, pixel)
 		}
 	}
@@ -34,8 +35,8 @@ func (s *scorer) rematch(ctx context.Context, misfits []misfit) error {
 		kernel.Best().Multiply(cosines, spectra, shapes)
 		for i, pixel := range flagged[from:to] {
 			k := int32(floats.MaxIdx(cosines.Row(i)))
-			other := misfit{s.sizeOf(spectra.Row(i), k), misfits[pixel].brightness}
-			if s.score(other, k) < s.score(misfits[pixel], s.bmu[pixel]) {
+			other := misfit.Misfit{Size: s.sizeOf(spectra.Row(i), k), Brightness: misfits[pixel].Brightness}
+			if s.Score(other, k) < s.Score(misfits[pixel], s.bmu[pixel]) {
 				misfits[pixel], s.bmu[pixel] = other, k
 			}
 		}

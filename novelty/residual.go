@@ -12,15 +12,10 @@ import (
 
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/kernel"
+	"github.com/somrpm/somrpm/internal/misfit"
 	"github.com/somrpm/somrpm/internal/parallel"
 	"github.com/somrpm/somrpm/internal/tabular"
 )
-
-// A misfit is the logarithms of a pixel's residual, over its spectrum's size, and of its measured total.
-type misfit struct{ size, brightness float32 }
-
-// leastMisfit is for a spectrum that its neuron explains to within rounding, or an empty one.
-const leastMisfit = 1e-6
 
 // setScales takes each channel's variance where a neuron is at the mean level.
 // Like that of counts, it grows with the level.
@@ -99,7 +94,7 @@ func (s *scorer) sizeOf(spectrum []float64, neuron int32) float32 {
 		r *= unit
 		fourths += r * r * r * r
 	}
-	return float32(math.Log(max(math.Sqrt(math.Sqrt(fourths)), leastMisfit)))
+	return float32(math.Log(max(math.Sqrt(math.Sqrt(fourths)), misfit.Least)))
 }
 
 // read gives any placed pixel's spectrum. Its neuron's weights stand in for the channels that it lacks.
@@ -131,7 +126,7 @@ func (s *scorer) channelNoise(ctx context.Context) ([]float64, error) {
 		if err := cmp.Or(ctx.Err(), spectra.ReadRows(spectrum, int(sample))); err != nil {
 			return nil, err
 		}
-		s.residual(spectrum, s.model.SOM.BMU[sample])
+		s.residual(spectrum, s.bmu[spectra.Pixel(int(sample))])
 		for c, r := range spectrum {
 			noise[c] += r * r * levels[c] / float64(len(picked))
 		}
@@ -147,9 +142,9 @@ func floorOf(noise []float64) float64 {
 }
 
 // misfits returns one for every pixel that has a neuron.
-func (s *scorer) misfits(ctx context.Context) ([]misfit, error) {
+func (s *scorer) misfits(ctx context.Context) ([]misfit.Misfit, error) {
 	s.setScales(s.Noise)
-	misfits, kept := make([]misfit, len(s.bmu)), s.model.Steps().Kept(s.own.Channels)
+	misfits, kept := make([]misfit.Misfit, len(s.bmu)), s.model.Steps().Kept(s.own.Channels)
 	brightness := func(measured []float64) float32 {
 		var total float64
 		for _, c := range kept {
@@ -160,12 +155,12 @@ func (s *scorer) misfits(ctx context.Context) ([]misfit, error) {
 	isProcessed := len(s.model.Steps()) > 0
 	err := scan(ctx, s.seen, func(pixel int, spectrum []float64) {
 		if !isProcessed {
-			misfits[pixel].brightness = brightness(spectrum)
+			misfits[pixel].Brightness = brightness(spectrum)
 		}
-		misfits[pixel].size = s.sizeOf(spectrum, s.bmu[pixel])
+		misfits[pixel].Size = s.sizeOf(spectrum, s.bmu[pixel])
 	})
 	if err == nil && isProcessed {
-		err = scan(ctx, s.own, func(pixel int, measured []float64) { misfits[pixel].brightness = brightness(measured) })
+		err = scan(ctx, s.own, func(pixel int, measured []float64) { misfits[pixel].Brightness = brightness(measured) })
 	}
 
 	spectrum := make([]float64, s.seen.Channels)
@@ -176,7 +171,7 @@ func (s *scorer) misfits(ctx context.Context) ([]misfit, error) {
 		var measured []float64
 		if measured, err = s.own.Spectrum(s.own.Shape.Place(pixel)...); err == nil {
 			err = cmp.Or(ctx.Err(), s.read(spectrum, pixel))
-			misfits[pixel] = misfit{s.sizeOf(spectrum, k), brightness(measured)}
+			misfits[pixel] = misfit.Misfit{Size: s.sizeOf(spectrum, k), Brightness: brightness(measured)}
 		}
 	}
 	return misfits, err

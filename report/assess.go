@@ -5,120 +5,101 @@ import (
 	"context"
 	"encoding/json"
 	"io/fs"
-	"math"
 	"os"
+	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
-	"github.com/somrpm/somrpm/hyperspectral/npy"
-	"github.com/somrpm/somrpm/internal/sheet"
+	"github.com/somrpm/somrpm/internal/ledger"
+	"github.com/somrpm/somrpm/internal/modelfile"
+	"github.com/somrpm/somrpm/internal/npyio"
+	"github.com/somrpm/somrpm/internal/page"
+	"github.com/somrpm/somrpm/internal/tabular"
 	"github.com/somrpm/somrpm/metrics"
 	"github.com/somrpm/somrpm/novelty"
+	"github.com/somrpm/somrpm/study"
 )
 
-// A Place is a cluster of unusual pixels, in words.
-type Place struct {
-	Where    string  `json:"where"`
-	Pixels   int     `json:"pixels"`
-	Score    float32 `json:"score"`
-	Channels string  `json:"channels"`
+// Assess is study.Assess, but takes the scores from the folder of the model's fit if they are there, and are those of
+// the model as it now is. The novelty then has no Clusters. That folder is the one that holds Model, or else this one.
+func (f Folder) Assess(ctx context.Context, m *somrpm.SOMRPMModel, cubes hyperspectral.Cubes) (*study.Assessment, error) {
+	contents, err := f.assess(ctx, m, cubes)
+	return contents.Assessment, err
 }
 
-// placesOf returns the strongest few. The prefix names their image.
-func placesOf(scores *novelty.Map, rowNames []string, prefix string) (places []Place) {
-	const most = 8
-	for _, c := range scores.Clusters[:min(len(scores.Clusters), most)] {
-		var labels []string
-		for _, d := range c.Channels {
-			labels = append(labels, sheet.ShortLabel(d.Label))
+func (f Folder) assess(ctx context.Context, m *somrpm.SOMRPMModel, cubes hyperspectral.Cubes) (page.Contents, error) {
+	if err := m.Check(); err != nil {
+		return page.Contents{}, err
+	}
+	home := f.Dir
+	if f.Model != "" {
+		home = filepath.Dir(f.Model)
+	}
+	if recalled, err := recall(home, m); err == nil {
+		return recalled, nil
+	}
+	a, err := study.Assess(ctx, m, cubes)
+	if err != nil {
+		return page.Contents{}, err
+	}
+	return page.Contents{Assessment: a, Unusual: slices.Concat(placesOf(a)...)}, nil
+}
+
+// placesOf returns each image's strongest clusters of unusual pixels.
+func placesOf(a *study.Assessment) (places [][]page.Place) {
+	for _, image := range a.Images {
+		prefix := ""
+		if len(a.Images) > 1 {
+			prefix = image.Name() + ", "
 		}
-		peak := c.Pixels[0]
-		score := min(scores.Scores[peak], math.MaxFloat32)
-		where := scores.Shape.PixelName(peak)
-		if rowNames != nil {
-			where = rowNames[peak]
-		}
-		places = append(places, Place{prefix + where, len(c.Pixels), score, strings.Join(labels, ", ")})
+		places = append(places, page.Places(image.Novelty, image.Info().RowNames, prefix))
 	}
 	return places
 }
 
-// Assess returns a model's scores, for a Page. It takes them from the folder of the model's fit, if
-// that still has them, and then the novelty has no Clusters. Otherwise it measures them on the model's cubes.
-func (f Folder) Assess(ctx context.Context, m *somrpm.SOMRPMModel, cubes hyperspectral.Cubes) (*Result, error) {
-	m = snapshot(m)
-	images, err := m.PerImage()
-	if err != nil {
-		return nil, err
+func recall(dir string, m *somrpm.SOMRPMModel) (none page.Contents, _ error) {
+	if dir == "" {
+		return none, fs.ErrNotExist
 	}
-	if recalled, err := f.recall(ctx, m, images); err == nil {
-		return recalled, nil
-	}
-	own, err := m.OwnCubes(ctx, cubes)
-	if err != nil {
-		return nil, err
-	}
-	unusual := make([]*novelty.Map, len(images))
-	for i, image := range images {
-		if unusual[i], err = novelty.Score(ctx, image, own[i]); err != nil {
-			return nil, err
-		}
-	}
-	result, err := newResult(ctx, m, unusual)
-	if err != nil {
-		return nil, err
-	}
-	scores, err := m.FidelityTogether(ctx, own, metrics.FidelityOptions{}, shownView(m))
-	if err != nil {
-		return nil, err
-	}
-	result.Fidelity = scores[0]
-	return result, nil
-}
-
-func (f Folder) recall(ctx context.Context, m *somrpm.SOMRPMModel, images []*somrpm.SOMRPMModel) (*Result, error) {
-	if f.Dir == "" {
-		return nil, fs.ErrNotExist
-	}
-	l, err := readLedger(ctx, f.Dir)
-	if err != nil {
-		return nil, err
-	}
-	// A file that is not as the model's own fit left it has no path.
-	ownPath := func(name string) string {
-		checksum, _ := checksumOf(l.path(name))
-		if slices.Contains(l.Entries, entry{name, origin{Kind: mapKind, Model: m.ID()}, checksum}) {
-			return l.path(name)
-		}
-		return ""
-	}
+	state, images := stateOf(m).Only(modelfile.ScoresPart), m.Images()
 	var saved struct {
 		sampleSummary
 		Fidelity *metrics.Fidelity
 		Samples  []sampleSummary
 	}
-	text, err := os.ReadFile(ownPath(summaryName))
+	text, err := os.ReadFile(ledger.Current(dir, summaryName, state))
 	if err := cmp.Or(err, json.Unmarshal(text, &saved)); err != nil {
+		return none, err
+	}
+	if len(images) == 1 {
+		saved.Samples = []sampleSummary{saved.sampleSummary}
+	}
+	if len(saved.Samples) != len(images) || saved.Fidelity == nil {
+		return none, fs.ErrNotExist
+	}
+	a := &study.Assessment{Model: new(*m), Fidelity: saved.Fidelity, Speckle: saved.Speckle, Unfamiliar: saved.Unfamiliar}
+	for i, image := range images {
+		scores := &novelty.Map{Shape: image.Info().Shape, Flagged: saved.Samples[i].Unfamiliar}
+		path := ledger.Current(dir, sampleDir(image.Name(), len(images))+noveltyName, state)
+		if scores.Scores, err = readScores(path, scores.Shape.Pixels()); err != nil {
+			return none, err
+		}
+		a.Images = append(a.Images, study.ImageAssessment{Image: image, Speckle: saved.Samples[i].Speckle, Novelty: scores})
+	}
+	return page.Contents{Assessment: a, Unusual: saved.Unusual}, nil
+}
+
+func readScores(path string, pixels int) ([]float32, error) {
+	f, err := os.Open(path)
+	if err != nil {
 		return nil, err
 	}
-	if len(saved.Samples) != len(images) {
-		saved.Samples = slices.Repeat([]sampleSummary{saved.sampleSummary}, len(images))
+	defer f.Close()
+	header, err := npyio.ReadHeader(f)
+	if err != nil || tabular.Volume(header.Shape) != int64(pixels) {
+		return nil, cmp.Or(err, fs.ErrNotExist)
 	}
-	result := &Result{Model: m, Fidelity: saved.Fidelity, Speckle: saved.Speckle}
-	for i, image := range images {
-		shape, values, err := npy.LoadArray(ownPath(imageDir(image.ImageName(), len(images)) + "novelty.npy"))
-		if err != nil {
-			return nil, err
-		}
-		sample := saved.Samples[i]
-		scores := &novelty.Map{Shape: shape, Scores: make([]float32, len(values)), Flagged: sample.Unfamiliar}
-		for pixel, v := range values {
-			scores.Scores[pixel] = float32(v)
-		}
-		result.Images = append(result.Images,
-			ImageResult{image.ImageName(), image.Info(), sample.Speckle, scores, sample.Unusual})
-	}
-	return result, nil
+	scores := make([]float32, pixels)
+	return scores, header.Visit(f, func(pixel int, v float64) { scores[pixel] = float32(v) })
 }

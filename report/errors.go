@@ -1,21 +1,17 @@
 package report
 
-import "fmt"
+import (
+	"fmt"
 
-// A ConflictError refuses to replace a file that is not earlier output of the same kind.
-type ConflictError struct {
-	Path string
-	// IsInput is set if the result is made from that file.
-	IsInput bool
-}
+	"github.com/somrpm/somrpm/internal/ledger"
+)
 
-func (e *ConflictError) Error() string {
-	if e.IsInput {
-		return fmt.Sprintf("the result would replace its own input, %s: choose another directory", e.Path)
-	}
-	return fmt.Sprintf(
-		"%s is in the way, and is not earlier output of the same kind: move it, or choose another directory", e.Path)
-}
+// A ConflictError refuses to replace the file at its Path, which is not earlier output of the same kind.
+// Its IsInput is set if the result is made from that file.
+type ConflictError = ledger.ConflictError
+
+// ErrChanged refuses to write results of a Folder's Model that someone has changed or replaced meanwhile.
+var ErrChanged = ledger.ErrChanged
 
 // A KeptModelError refuses to replace a model that no rerun could bring back. Folder.Force overrules it.
 type KeptModelError struct {
@@ -34,13 +30,13 @@ func (e *KeptModelError) Error() string {
 
 func (e *KeptModelError) Unwrap() error { return e.Err }
 
-// A DivertedError says that someone worked on a folder's model during a fit. That
+// A SavedElsewhereError says that someone worked on a folder's model during a fit. That
 // model was left as it is, and the new one is in another folder, with all its files.
-type DivertedError struct {
+type SavedElsewhereError struct {
 	Model, Dir string
 }
 
-func (e *DivertedError) Error() string {
+func (e *SavedElsewhereError) Error() string {
 	return fmt.Sprintf("%s was edited while the new model was being made, so it is kept, and the new one is in %s",
 		e.Model, e.Dir)
 }

@@ -2,96 +2,76 @@ package report
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"image"
 	"io"
 	"slices"
+	"sync"
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
-	"github.com/somrpm/somrpm/render"
+	"github.com/somrpm/somrpm/internal/ledger"
+	"github.com/somrpm/somrpm/internal/misfit"
+	"github.com/somrpm/somrpm/internal/modelfile"
+	"github.com/somrpm/somrpm/internal/sheet"
 	"github.com/somrpm/somrpm/render/chart"
+	"github.com/somrpm/somrpm/roi"
 )
 
 // Files are the named parts of one result. Each is made only when it is written.
 type Files struct {
-	origin
+	list   []ledger.File
+	inputs []string
+	// complete lists the owners of which these are all the files.
+	complete []ledger.Owner
 	// prefix keeps a region's maps apart from others that are in their way.
 	prefix string
-	// complete is set if these are all of their kind, so that others of another version are stale.
-	complete bool
-	inputs   []string
-	list     []file
 	// print is the size of the figures.
 	print chart.Print
-	// dir is where the files that are being added go.
-	dir string
+
+	// The files that are being added have this owner, show these parts of a model in this state, and go into this subfolder.
+	owner ledger.Owner
+	state ledger.State
+	parts []string
+	dir   string
 }
 
-// An origin says what a file is output of.
-type origin struct {
-	Kind string `json:"kind"`
-	// Model is its model's ID, and Version that of what else it shows.
-	Model   string `json:"model,omitempty"`
-	Version string `json:"version,omitempty"`
+func newFiles(kind ledger.Kind, name string, m *somrpm.SOMRPMModel) *Files {
+	return &Files{owner: ledger.Owner{Kind: kind, Name: name}, state: stateOf(m)}
 }
 
-// The kinds of output. Each region is one too.
-const (
-	mapKind        = "map"
-	comparisonKind = "comparison"
-	sweepKind      = "sweep"
-	segmentsKind   = "segments"
-	cubeKind       = "cube"
-	peaksKind      = "peaks"
-	pageKind       = "page"
-	regionKinds    = "region "
-)
-
-type file struct {
-	name  string
-	write writer
+func stateOf(m *somrpm.SOMRPMModel) ledger.State {
+	if m == nil || m.SOM == nil {
+		return ledger.State{}
+	}
+	outline := modelfile.Outline{
+		ID: m.ID(), Regions: m.Regions(), Segmentation: m.Segmentation, Scheme: m.DefaultScheme,
+		Novelty: (*misfit.Baseline)(m.Novelty),
+	}
+	if rigidities := m.Rigidities(); rigidities != nil {
+		outline.RPM = m.RPMModels[rigidities[0]]
+	}
+	return outline.State()
 }
 
-type writer func(ctx context.Context, w io.Writer) error
+// whole says that these are all their owner's files, so that any others are left from before.
+func (fs *Files) whole() *Files {
+	fs.complete = append(fs.complete, fs.owner)
+	return fs
+}
 
-func (fs *Files) String() string { return fmt.Sprintf("%d files of a %s", len(fs.list), fs.Kind) }
+func (fs *Files) String() string { return fmt.Sprintf("%d files of a %s", len(fs.list), fs.owner.Kind) }
 
 // Write makes one of the files.
 func (fs *Files) Write(ctx context.Context, w io.Writer, name string) error {
-	i := slices.IndexFunc(fs.list, func(f file) bool { return f.name == name })
+	i := slices.IndexFunc(fs.list, func(f ledger.File) bool { return f.Name == name })
 	if i < 0 {
-		return fmt.Errorf("there is no file %q of this %s", name, fs.Kind)
+		return fmt.Errorf("there is no file %q of this %s", name, fs.owner.Kind)
 	}
-	return fs.list[i].write(ctx, w)
+	return fs.list[i].Write(ctx, w)
 }
 
-func (fs *Files) add(name string, write writer) {
-	fs.list = append(fs.list, file{fs.dir + name, write})
-}
-
-// eachImage calls add with the model turned to each image. Of several, each has its files in a folder of its own.
-func (fs *Files) eachImage(m *somrpm.SOMRPMModel, add func(i int, turned *somrpm.SOMRPMModel) error) error {
-	images, err := m.PerImage()
-	if err != nil {
-		return err
-	}
-	defer func() { fs.dir = "" }()
-	for i, turned := range images {
-		fs.dir = imageDir(turned.ImageName(), len(images))
-		if err := add(i, turned); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func imageDir(name string, images int) string {
-	if images == 1 {
-		return ""
-	}
-	return name + "/"
+func (fs *Files) add(name string, write func(context.Context, io.Writer) error) {
+	fs.list = append(fs.list, ledger.File{Name: fs.dir + name, Owner: fs.owner, Shows: fs.state.Only(fs.parts...), Write: write})
 }
 
 func (fs *Files) plain(name string, write func(io.Writer) error) {
@@ -99,85 +79,82 @@ func (fs *Files) plain(name string, write func(io.Writer) error) {
 }
 
 func (fs *Files) json(name string, value any) {
-	fs.plain(name, func(w io.Writer) error { return writeJSON(w, value) })
+	fs.plain(name, func(w io.Writer) error { return sheet.JSON(w, value) })
 }
 
-func writeJSON(w io.Writer, value any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", " ")
-	return encoder.Encode(value)
+// showing calls add for files that show some further parts of the model.
+func (fs *Files) showing(parts []string, add func()) {
+	before := fs.parts
+	fs.parts = slices.Concat(before, parts)
+	add()
+	fs.parts = before
 }
 
-// A drawing is a chart, or a picture of a lattice.
-type drawing interface {
-	WritePNG(io.Writer) error
-	SVG() string
-}
-
-// addDrawing adds NAME.png and NAME.svg.
-func addDrawing[D drawing](fs *Files, name string, draw func(context.Context) (D, error)) {
-	add := func(extension string, write func(drawing, io.Writer) error) {
-		fs.add(name+extension, func(ctx context.Context, w io.Writer) (err error) {
-			var d drawing
-			if d, err = draw(ctx); err != nil {
-				return err
-			}
-			if figure, isFigure := d.(*chart.Figure); isFigure {
-				if d, err = figure.Printed(fs.print); err != nil {
-					return err
-				}
-			}
-			return write(d, w)
-		})
+func partsOf(shown ...*roi.Region) (parts []string) {
+	for _, region := range shown {
+		parts = append(parts, modelfile.RegionPart(region))
 	}
-	add(".png", drawing.WritePNG)
-	add(".svg", func(d drawing, w io.Writer) error {
-		_, err := io.WriteString(w, d.SVG())
-		return err
-	})
+	return parts
 }
 
-// addDrawingOf is addDrawing for a function of one value.
-func addDrawingOf[D drawing, T any](fs *Files, name string, draw func(T) (D, error), subject T) {
-	addDrawing(fs, name, func(context.Context) (D, error) { return draw(subject) })
+// partsNamed returns the parts of those among some names that are regions of a model.
+func partsNamed(m *somrpm.SOMRPMModel, names ...string) []string {
+	return partsOf(slices.DeleteFunc(m.Regions(), func(r *roi.Region) bool { return !slices.Contains(names, r.Name) })...)
 }
 
-// addDrawingFrom is addDrawingOf for a value that is read only when it is needed.
-func addDrawingFrom[D drawing, T any](
-	fs *Files, name string, read func(context.Context) (T, error), draw func(T) (D, error),
-) {
-	addDrawing(fs, name, func(ctx context.Context) (none D, _ error) {
-		subject, err := read(ctx)
-		if err != nil {
-			return none, err
+// A sample is one of a model's images, as far as that decides the names of its files.
+type sample struct {
+	name string
+	hyperspectral.Info
+}
+
+func samplesOf(m *somrpm.SOMRPMModel) (samples []sample) {
+	for _, image := range m.Images() {
+		samples = append(samples, sample{image.Name(), image.Info()})
+	}
+	return samples
+}
+
+// eachSample calls add for each. Of several, each has its files in a folder of its own.
+func (fs *Files) eachSample(samples []sample, add func(i int, s sample)) {
+	for i, s := range samples {
+		fs.dir = sampleDir(s.name, len(samples))
+		add(i, s)
+	}
+	fs.dir = ""
+}
+
+func sampleDir(name string, samples int) string {
+	if samples == 1 {
+		return ""
+	}
+	return name + "/"
+}
+
+// checkSlice sees that every sample has a slice.
+func checkSlice(samples []sample, slice hyperspectral.Slice) error {
+	for _, s := range samples {
+		if _, err := s.Shape.Plane(slice); err != nil {
+			return err
 		}
-		return draw(subject)
-	})
+	}
+	return nil
 }
 
-type painter func(hyperspectral.Slice) (*image.NRGBA, error)
-
-// slices adds a picture of an image, or of one slice if that is given, or else of each depth of a volume.
-func (fs *Files) slices(name string, shape hyperspectral.Shape, only hyperspectral.Slice, paint painter) {
-	for i, name := range sliceNames(name, shape, only) {
-		slice := only
-		slice.Index += i
-		fs.plain(name, func(w io.Writer) error {
-			picture, err := paint(slice)
+// once shares one reading of the cube among several files. A failure is not kept.
+func once[T any](compute func(context.Context) (*T, error)) func(context.Context) (*T, error) {
+	var mu sync.Mutex
+	var known *T
+	return func(ctx context.Context) (*T, error) {
+		mu.Lock()
+		defer mu.Unlock()
+		if known == nil {
+			found, err := compute(ctx)
 			if err != nil {
-				return err
+				return nil, err
 			}
-			return render.WritePNG(w, picture)
-		})
+			known = found
+		}
+		return known, nil
 	}
-}
-
-func sliceNames(name string, shape hyperspectral.Shape, only hyperspectral.Slice) (names []string) {
-	if !shape.IsVolume() || only != (hyperspectral.Slice{}) {
-		return []string{name + ".png"}
-	}
-	for depth := range shape[2] {
-		names = append(names, fmt.Sprintf("%s-%03d.png", name, depth))
-	}
-	return names
 }

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/modelfile"
 	"github.com/somrpm/somrpm/internal/sheet"
 	"github.com/somrpm/somrpm/novelty"
 	"github.com/somrpm/somrpm/render"
@@ -53,12 +55,35 @@ type FigureOptions struct {
 	// Title replaces that of the similarity map.
 	Title string      `json:"title,omitempty"`
 	Print chart.Print `json:"print,omitzero"`
+	// PixelSize, PixelHeight and PixelDepth, in metres, replace those of the model's images, as in a Reading.
+	PixelSize   float64 `json:"pixel_size,omitempty"`
+	PixelHeight float64 `json:"pixel_height,omitempty"`
+	PixelDepth  float64 `json:"pixel_depth,omitempty"`
 	// Components are channels whose planes to draw, counted after preprocessing.
 	Components []int `json:"components,omitempty"`
 }
 
-// dressed gives a picture of one of a model's images its outlines and colour map and, if it has none, the title.
-func (o FigureOptions) dressed(shown chart.Image, image *somrpm.SOMRPMModel) (chart.Image, error) {
+func (o FigureOptions) check(m *somrpm.SOMRPMModel) error {
+	if _, err := m.Palette(o.View); err != nil {
+		return err
+	}
+	if o.View.Image != "" {
+		return errors.New("figures are of all a model's images, so their view cannot name one")
+	}
+	for _, name := range o.Outlines {
+		if _, err := m.Region(name); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(o.Print.Check(), o.Ramp.Check(), checkSlice(samplesOf(m), o.View.Slice))
+}
+
+// dressed gives a picture of one of a model's images its outlines, colour map and size and, if it has none, the title.
+func (o FigureOptions) dressed(shown chart.Image, m *somrpm.SOMRPMModel, name string) (chart.Image, error) {
+	image, err := m.Image(name)
+	if err != nil {
+		return shown, err
+	}
 	for _, name := range o.Outlines {
 		region, err := image.Region(name)
 		if err != nil {
@@ -69,21 +94,24 @@ func (o FigureOptions) dressed(shown chart.Image, image *somrpm.SOMRPMModel) (ch
 	if shown.Scale == nil && shown.Legend == nil {
 		shown.Title = cmp.Or(o.Title, shown.Title)
 	}
-	return shown.InRamp(o.Ramp), o.Ramp.Check()
+	sides := hyperspectral.Reading{PixelSize: o.PixelSize, PixelHeight: o.PixelHeight, PixelDepth: o.PixelDepth}
+	shown.Info = sides.Override(shown.Info)
+	return shown.InRamp(o.Ramp), shown.Info.Check()
 }
 
 // Images returns each of the Layers, for each of a model's images. An ion has one scale in all of them.
 func Images(ctx context.Context, m *somrpm.SOMRPMModel, opts FigureOptions) (all [][]chart.Image, err error) {
-	images, err := m.PerImage()
-	if err != nil {
+	if err := cmp.Or(m.Check(), opts.Ramp.Check()); err != nil {
 		return nil, err
 	}
-	source := layerSource{opts: opts}
+	source := layerSource{model: m, view: opts.View}
 	needsCube := func(l Layer) bool { return l.Kind != SimilarityLayer && l.Kind != SegmentsLayer }
 	if slices.ContainsFunc(opts.Layers, needsCube) {
-		if source.cubes, err = m.OwnCubes(ctx, opts.Cubes); err != nil {
+		bound, err := m.Bind(ctx, opts.Cubes...)
+		if err != nil {
 			return nil, err
 		}
+		source.cubes = bound.Cubes()
 	}
 	for _, layer := range opts.Layers {
 		source.channels = append(source.channels, layer.Channels...)
@@ -94,50 +122,51 @@ func Images(ctx context.Context, m *somrpm.SOMRPMModel, opts FigureOptions) (all
 			return nil, err
 		}
 	}
-	all = make([][]chart.Image, len(images))
-	for i, image := range images {
-		for _, layer := range opts.Layers {
-			shown, err := source.draw(ctx, layer, i, image)
-			if err == nil {
-				shown, err = opts.dressed(shown, image)
+	for i, image := range m.Images() {
+		layers := make([]chart.Image, len(opts.Layers))
+		for j, layer := range opts.Layers {
+			if layers[j], err = source.draw(ctx, layer, i, image); err == nil {
+				layers[j], err = opts.dressed(layers[j], m, image.Name())
 			}
 			if err != nil {
 				return nil, err
 			}
-			all[i] = append(all[i], shown)
 		}
+		all = append(all, layers)
 	}
 	return all, nil
 }
 
 type layerSource struct {
-	opts     FigureOptions
+	model    *somrpm.SOMRPMModel
+	view     somrpm.View
 	cubes    hyperspectral.Cubes
 	channels []int
-	ions     *chart.Ions
+	ions     [][]chart.Image
 }
 
-func (s layerSource) draw(ctx context.Context, layer Layer, i int, image *somrpm.SOMRPMModel) (chart.Image, error) {
-	var places []int
+func (s layerSource) draw(ctx context.Context, layer Layer, i int, image *somrpm.Image) (chart.Image, error) {
+	var ions []chart.Image
 	for _, channel := range layer.Channels {
-		places = append(places, slices.Index(s.channels, channel))
+		ions = append(ions, s.ions[i][slices.Index(s.channels, channel)])
 	}
 	switch {
 	case layer.Kind == SimilarityLayer:
-		return chart.Similarity(image, showable(image, s.opts.View))
+		s.view.Image = image.Name()
+		return chart.Similarity(s.model, s.view)
 	case layer.Kind == SegmentsLayer:
-		classes, err := chart.ClassMap(study.Kept(image), image)
+		classes, err := chart.ClassMapOf(study.Kept(s.model), image)
 		classes.Title = "Segments"
 		return classes, err
 	case layer.Kind == NoveltyLayer:
-		scores, err := novelty.Score(ctx, image, s.cubes[i])
+		scores, err := novelty.Score(ctx, s.model, s.cubes[i])
 		return chart.Novelty(image.Info(), scores), err
 	case layer.Kind == TotalLayer:
 		return chart.Total(ctx, s.cubes[i])
-	case layer.Kind == IonLayer && len(places) == 1:
-		return s.ions.Image(i, places[0]), nil
-	case layer.Kind == OverlayLayer && len(places) > 0:
-		return s.ions.Overlay(i, places...)
+	case layer.Kind == IonLayer && len(ions) == 1:
+		return ions[0], nil
+	case layer.Kind == OverlayLayer && len(ions) > 0:
+		return chart.Overlay(ions...)
 	}
 	return chart.Image{}, fmt.Errorf("there is no layer %q of %d channels", layer.Kind, len(layer.Channels))
 }
@@ -165,17 +194,23 @@ func (fs *Files) layers(ctx context.Context, m *somrpm.SOMRPMModel, opts FigureO
 	if err != nil {
 		return err
 	}
-	return fs.eachImage(m, func(i int, image *somrpm.SOMRPMModel) error {
-		var stems []string
-		for j, layer := range opts.Layers {
-			if stem := layer.stem(image.Info()); j > 0 && !slices.Contains(stems, stem) {
-				addDrawingOf(fs, stem, all[i][j].Figure, opts.View.Slice)
-				stems = append(stems, stem)
+	shown := partsNamed(m, opts.Outlines...)
+	if slices.ContainsFunc(opts.Layers, func(l Layer) bool { return l.Kind == SegmentsLayer }) {
+		shown = append(shown, modelfile.SegmentsPart)
+	}
+	fs.showing(shown, func() {
+		fs.eachSample(samplesOf(m), func(i int, s sample) {
+			var stems []string
+			for j, layer := range opts.Layers {
+				if stem := layer.stem(s.Info); j > 0 && !slices.Contains(stems, stem) {
+					fs.figure(stem, ready(all[i][j]), opts.View.Slice)
+					stems = append(stems, stem)
+				}
 			}
-		}
-		addDrawing(fs, "panel", func(context.Context) (*chart.Figure, error) {
-			return chart.Images(opts.View.Slice, all[i]...)
+			addDrawing(fs, "panel", func(context.Context) (*chart.Figure, error) {
+				return chart.Images(opts.View.Slice, all[i]...)
+			})
 		})
-		return nil
 	})
+	return nil
 }

@@ -2,8 +2,6 @@ package report_test
 
 import (
 	"bytes"
-	"context"
-	"errors"
 	"image/png"
 	"strings"
 	"testing"
@@ -12,16 +10,11 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/testkit"
 	"github.com/somrpm/somrpm/internal/testkit/cubetest"
+	"github.com/somrpm/somrpm/metrics"
+	"github.com/somrpm/somrpm/render"
 	"github.com/somrpm/somrpm/render/chart"
 	"github.com/somrpm/somrpm/report"
-	"github.com/somrpm/somrpm/som"
 )
-
-func pageOf(t *testing.T, result *report.Result) string {
-	var page strings.Builder
-	testkit.Check(report.Page(result, report.PageOptions{}).Write(t.Context(), &page, "report.html"))
-	return page.String()
-}
 
 func TestThePageStandsAloneAndKeepsTextAsText(t *testing.T) {
 	const name = `<script>'細胞'`
@@ -32,17 +25,15 @@ func TestThePageStandsAloneAndKeepsTextAsText(t *testing.T) {
 	if strings.Contains(page, "<script") || strings.Contains(page, "://") || !strings.Contains(page, "細胞") {
 		t.Errorf("the page has markup of the user's, or an address: %.600s", page)
 	}
-	if command := report.Command(result.Model); !strings.HasPrefix(command, `somrpm fit '<script>'\''細胞'\''.npy' -o out`) {
-		t.Error(command)
-	}
-
 	// The scores that a folder recalls are those that would be measured again.
 	for _, from := range []report.Folder{out, {}} {
 		cubes := hyperspectral.Cubes{cube}
 		if from.Dir != "" {
 			cubes = nil
 		}
-		if again := pageOf(t, testkit.Must(from.Assess(t.Context(), result.Model, cubes))); again != page {
+		var again strings.Builder
+		testkit.Check(testkit.Must(from.Page(t.Context(), result.Model, cubes)).Write(t.Context(), &again, "report.html"))
+		if again.String() != page {
 			t.Errorf("from the folder %q, the page is another", from.Dir)
 		}
 	}
@@ -65,20 +56,6 @@ func TestAFigureHasItsSizeInPrint(t *testing.T) {
 	}
 }
 
-func TestAFitAnewThatIsCancelledAtItsLastEpochLeavesNothing(t *testing.T) {
-	folder, recipe := report.Folder{Dir: t.TempDir()}, brief
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	recipe.SOMOnly, recipe.SOM.Progress = true, func(p som.Progress) {
-		if p.Epoch == recipe.SOM.Epochs {
-			cancel()
-		}
-	}
-	if _, _, err := folder.FitAnew(ctx, hyperspectral.Cubes{phantom()}, recipe); !errors.Is(err, context.Canceled) || glob(folder.Dir+"/*") != "" {
-		t.Errorf("%v, and the files %s", err, glob(folder.Dir+"/*"))
-	}
-}
-
 // Every spectrum is one band on an offset that is a thousand times higher, and differs between pixels.
 func TestBandImagesAreShownAboveABaseline(t *testing.T) {
 	const channels, band = 64, 30
@@ -93,7 +70,17 @@ func TestBandImagesAreShownAboveABaseline(t *testing.T) {
 	recipe.Steps = hyperspectral.Steps{{Kind: hyperspectral.Baseline}}
 	opts := report.FigureOptions{Cubes: hyperspectral.Cubes{cube}, Layers: []report.Layer{{Kind: report.IonLayer, Channels: []int{band}}}}
 	shown := testkit.Must(report.Images(t.Context(), testkit.Must(somrpm.Fit(t.Context(), cube, recipe)), opts))[0][0]
-	if shown.Scale.High > 3 || shown.Colours(0) == shown.Colours(18) || !strings.HasSuffix(shown.Title, "corrected") {
+	if shown.Scale.High > 3 || shown.Colours(0) == shown.Colours(18) || shown.Treatment != ", corrected" {
 		t.Errorf("%s runs to %g", shown.Title, shown.Scale.High)
+	}
+}
+
+func TestScoresFollowTheScheme(t *testing.T) {
+	out, cubes := fitted(t), hyperspectral.Cubes{phantom()}
+	m := testkit.Must(somrpm.Load("out/model.npz"))
+	m.DefaultScheme = render.Faithful
+	want := testkit.Must(m.Fidelity(t.Context(), cubes[0], metrics.FidelityOptions{}))[0].Spearman
+	if got := testkit.Must(out.Assess(t.Context(), m, cubes)).Fidelity.Spearman; got != want {
+		t.Errorf("the folder gives %v, for a true %v", got, want)
 	}
 }

@@ -1,14 +1,18 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
-	"sync"
+	"slices"
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/hyperspectral/npy"
+	"github.com/somrpm/somrpm/internal/export"
+	"github.com/somrpm/somrpm/internal/ledger"
+	"github.com/somrpm/somrpm/internal/regions"
 	"github.com/somrpm/somrpm/render"
 	"github.com/somrpm/somrpm/render/chart"
 	"github.com/somrpm/somrpm/roi"
@@ -23,10 +27,9 @@ type RegionOptions struct {
 	Pixels bool
 }
 
-// Region returns a region's description, mask and pictures, each named by its FileName.
+// Region returns a region's description, mask and pictures, each with a name that starts roi-NAME.
 // For a model of several images, it also gives the region's share of each.
 func Region(ctx context.Context, m *somrpm.SOMRPMModel, name string, opts RegionOptions) (*Files, error) {
-	m = snapshot(m)
 	region, err := m.Region(name)
 	if err != nil {
 		return nil, err
@@ -34,98 +37,94 @@ func Region(ctx context.Context, m *somrpm.SOMRPMModel, name string, opts Region
 	if opts.Pixels && len(opts.Cubes) == 0 {
 		return nil, errors.New("a region's pixels need a cube")
 	}
-	own, err := m.MatchCubes(ctx, opts.Cubes)
-	if err != nil {
-		return nil, err
+	m = new(*m)
+	images, stem := m.Images(), regions.FileName(name)
+	own, here := make(hyperspectral.Cubes, len(images)), make([]*roi.Region, len(images))
+	for _, cube := range opts.Cubes {
+		view, err := m.OwnCube(ctx, cube)
+		if err != nil {
+			return nil, err
+		}
+		isOwn := func(image *somrpm.Image) bool { return image.Info().Name == view.Info().Name }
+		own[max(slices.IndexFunc(images, isOwn), 0)] = view
 	}
-	fs, stem := &Files{origin: regionOrigin(m, region), complete: true, inputs: own.Files()}, region.FileName()
-	fs.json(stem+".json", region)
-	if len(m.RPMModels) > 0 || m.DefaultScheme == render.Faithful {
-		view := somrpm.View{Rigidity: region.Options.Rigidity, Region: name}
-		if err := fs.maps(m, FigureOptions{View: view}, stem+"-", ""); err != nil {
+	for i, image := range images {
+		if here[i], err = image.Region(name); err != nil {
 			return nil, err
 		}
 	}
-	if err := fs.regionShares(stem+"-shares", m, name); err != nil {
-		return nil, err
+	fs := regionFiles(m, region).whole()
+	fs.inputs = opts.Cubes.Files()
+	fs.json(stem+".json", region)
+	if len(m.RPMModels) > 0 || m.DefaultScheme == render.Faithful {
+		view := somrpm.View{Rigidity: region.Options.Rigidity, Region: name}
+		fs.maps(m, samplesOf(m), FigureOptions{View: view}, stem+"-", "")
 	}
-	return fs, fs.eachImage(m, func(i int, image *somrpm.SOMRPMModel) error {
-		here, err := image.Region(name)
-		if err != nil {
-			return err
+	fs.regionShares(stem+"-shares", m, region)
+	fs.eachSample(samplesOf(m), func(i int, _ sample) {
+		fs.mask(here[i])
+		if own[i] == nil || here[i].Mask.Count() == 0 && len(images) > 1 {
+			return
 		}
-		fs.mask(here)
-		if own[i] == nil || here.Mask.Count() == 0 && len(own) > 1 {
-			return nil
-		}
-		fs.spectrum(stem+"-spectrum", image, own[i], name)
+		fs.spectrum(stem+"-spectrum", own[i], here[i])
 		if opts.Pixels {
-			fs.pixels(image, own[i], here)
+			fs.pixels(images[i], own[i], here[i])
 		}
-		_, err = here.Of(own[i])
-		return err
+		_, errEmpty := here[i].Of(own[i])
+		err = cmp.Or(err, errEmpty)
 	})
+	return fs, err
 }
 
-// regionShares adds those of some regions, or of all, if the model has several images.
-func (fs *Files) regionShares(name string, m *somrpm.SOMRPMModel, regions ...string) error {
-	if len(m.ImageNames()) == 1 || len(m.RegionNames()) == 0 {
-		return nil
-	}
-	shares, err := study.RegionShares(m, regions...)
-	if err == nil {
-		fs.shares(name, shares)
-	}
-	return err
-}
-
-// Spectrum returns spectrum.csv and its chart, for a region or, with no name, for all the unmasked pixels.
-func Spectrum(m *somrpm.SOMRPMModel, cube *hyperspectral.Cube, name string) *Files {
-	m = snapshot(m)
-	fs := &Files{origin: origin{Kind: "spectrum", Model: m.ID()}}
-	fs.spectrum("spectrum", m, cube, name)
+func regionFiles(m *somrpm.SOMRPMModel, region *roi.Region) *Files {
+	fs := newFiles(ledger.Region, region.Name, m)
+	fs.parts = partsOf(region)
 	return fs
 }
 
-func regionOrigin(m *somrpm.SOMRPMModel, region *roi.Region) origin {
-	return origin{Kind: regionKinds + region.Name, Model: m.ID(), Version: region.Version()}
+// regionShares adds those of some regions, if the model has several images.
+func (fs *Files) regionShares(name string, m *somrpm.SOMRPMModel, shown ...*roi.Region) {
+	if len(m.Images()) < 2 || len(shown) == 0 {
+		return
+	}
+	fs.showing(partsOf(shown...), func() {
+		fs.shares(name, once(func(context.Context) (*study.Shares, error) {
+			return study.RegionShares(m, regions.Names(shown)...)
+		}))
+	})
 }
 
-func (fs *Files) mask(region *roi.Region) {
-	fs.plain(region.FileName()+"-mask.npy", func(w io.Writer) error { return npy.WriteMask(w, region.Mask) })
+func (fs *Files) shares(name string, read func(context.Context) (*study.Shares, error)) {
+	addTableFrom(fs, name, read, export.Shares)
+	addDrawingFrom(fs, name, read, chart.Shares)
 }
 
-func (fs *Files) spectrum(stem string, m *somrpm.SOMRPMModel, cube *hyperspectral.Cube, name string) {
-	spectrum := once(func(ctx context.Context) (*roi.Spectrum, error) { return m.Spectrum(ctx, cube, name) })
-	fs.add(stem+".csv", func(ctx context.Context, w io.Writer) error {
-		s, err := spectrum(ctx)
+// addTableFrom adds NAME.csv, of a value that is read only when it is needed.
+func addTableFrom[T any](fs *Files, name string, read func(context.Context) (T, error), write func(io.Writer, T) error) {
+	fs.add(name+".csv", func(ctx context.Context, w io.Writer) error {
+		subject, err := read(ctx)
 		if err != nil {
 			return err
 		}
-		return s.WriteCSV(w)
+		return write(w, subject)
 	})
+}
+
+func (fs *Files) mask(region *roi.Region) {
+	fs.plain(regions.FileName(region.Name)+"-mask.npy", func(w io.Writer) error { return npy.WriteMask(w, region.Mask) })
+}
+
+func (fs *Files) spectrum(stem string, cube *hyperspectral.Cube, region *roi.Region) {
+	spectrum := once(func(ctx context.Context) (*roi.Spectrum, error) { return roi.Summarise(ctx, cube, region) })
+	addTableFrom(fs, stem, spectrum, func(w io.Writer, s *roi.Spectrum) error { return s.WriteCSV(w) })
 	addDrawingFrom(fs, stem, spectrum, func(s *roi.Spectrum) (*chart.Figure, error) { return chart.Spectra(s) })
 	addDrawingFrom(fs, stem+"-log", spectrum, func(s *roi.Spectrum) (*chart.Figure, error) { return chart.LogSpectra(s) })
 }
 
-// once shares one reading of the cube among several files. A failure is not kept.
-func once[T any](compute func(context.Context) (*T, error)) func(context.Context) (*T, error) {
-	var mu sync.Mutex
-	var known *T
-	return func(ctx context.Context) (_ *T, err error) {
-		mu.Lock()
-		defer mu.Unlock()
-		if known == nil {
-			known, err = compute(ctx)
-		}
-		return known, err
-	}
-}
-
-func (fs *Files) pixels(m *somrpm.SOMRPMModel, cube *hyperspectral.Cube, region *roi.Region) {
-	stem := region.FileName()
+func (fs *Files) pixels(image *somrpm.Image, cube *hyperspectral.Cube, region *roi.Region) {
+	stem := regions.FileName(region.Name)
 	fs.add(stem+"-pixels.csv", func(ctx context.Context, w io.Writer) error {
-		return roi.WritePixelsCSV(ctx, w, cube, region)
+		return export.RegionPixels(ctx, w, cube, region)
 	})
 	fs.add(stem+"-pixels.npy", func(ctx context.Context, w io.Writer) error {
 		view, err := region.Of(cube)
@@ -135,7 +134,7 @@ func (fs *Files) pixels(m *somrpm.SOMRPMModel, cube *hyperspectral.Cube, region 
 		return npy.WriteSpectra(ctx, w, view)
 	})
 	fs.plain(stem+"-weights.npy", func(w io.Writer) error {
-		weights, err := m.BMUWeights(region.Name)
+		weights, err := image.BMUWeights(region.Name)
 		if err != nil {
 			return err
 		}

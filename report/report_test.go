@@ -1,8 +1,10 @@
 package report_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,9 +14,11 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/hyperspectral/cubefile"
 	"github.com/somrpm/somrpm/internal/testkit"
+	"github.com/somrpm/somrpm/novelty"
 	"github.com/somrpm/somrpm/report"
 	"github.com/somrpm/somrpm/roi"
 	"github.com/somrpm/somrpm/som"
+	"github.com/somrpm/somrpm/study"
 )
 
 var brief = somrpm.Recipe{SOM: som.Options{Size: 4, Epochs: 2}}
@@ -46,29 +50,22 @@ func read(path string) string    { return string(testkit.Must(os.ReadFile(path))
 func glob(pattern string) string { return strings.Join(testkit.Must(filepath.Glob(pattern)), " ") }
 
 func TestARefitRemovesItsOwnFilesAndNoOthers(t *testing.T) {
-	for _, hasList := range []bool{true, false} {
-		out := fitted(t)
-		m := draw(t, "a")
-		testkit.Must(out.Write(t.Context(), testkit.Must(report.Region(t.Context(), m, "a", report.RegionOptions{Cubes: hyperspectral.Cubes{phantom()}}))))
-		if !hasList { // as the first release left its folders
-			for _, path := range strings.Fields(glob("out/novelty*") + " " + glob("out/similarity-figure*") + " out/report.html out/roi-a-spectrum-log.png out/unusual.csv out/somrpm-files.json") {
-				testkit.Check(os.Remove(path))
-			}
-		}
-		for _, name := range []string{"histogram-2024.png", "distance.png", "roi-a-notes.txt"} {
-			write("out/" + name)
-		}
-		somOnly := somrpm.Recipe{SOM: brief.SOM, SOMOnly: true}
-		if _, err := out.Fit(t.Context(), phantom(), somOnly); !errors.As(err, new(*report.KeptModelError)) {
-			t.Fatalf("a fit over a drawn region gives %v", err)
-		}
-		out.Force, out.Inputs = true, []string{"out/roi-a-mask.npy"}
-		testkit.Must(out.Fit(t.Context(), phantom(), somOnly))
-		const want = "distance.png errors.png histogram-2024.png model.npz novelty-figure.png novelty.npy novelty.png " +
-			"report.html report.json roi-a-mask.npy roi-a-notes.txt somrpm-files.json u-matrix.png unusual.csv"
-		if got := strings.ReplaceAll(glob("out/*"), "out/", ""); got != want {
-			t.Errorf("list %v: the folder has %s", hasList, got)
-		}
+	out := fitted(t)
+	m := draw(t, "a")
+	testkit.Must(out.Write(t.Context(), testkit.Must(report.Region(t.Context(), m, "a", report.RegionOptions{Cubes: hyperspectral.Cubes{phantom()}}))))
+	for _, name := range []string{"histogram-2024.png", "distance.png", "roi-a-notes.txt"} {
+		write("out/" + name)
+	}
+	somOnly := somrpm.Recipe{SOM: brief.SOM, SOMOnly: true}
+	if _, err := out.Fit(t.Context(), phantom(), somOnly); !errors.As(err, new(*report.KeptModelError)) {
+		t.Fatalf("a fit over a drawn region gives %v", err)
+	}
+	out.Force, out.Inputs = true, []string{"out/roi-a-mask.npy"}
+	testkit.Must(out.Fit(t.Context(), phantom(), somOnly))
+	const want = "distance.png errors.png histogram-2024.png model.npz novelty-figure.png novelty.npy novelty.png " +
+		"report.html report.json roi-a-mask.npy roi-a-notes.txt somrpm-files.json u-matrix.png unusual.csv"
+	if got := strings.ReplaceAll(glob("out/*"), "out/", ""); got != want {
+		t.Errorf("the folder has %s", got)
 	}
 }
 
@@ -94,7 +91,7 @@ func TestARegionDrawnDuringAFitIsKept(t *testing.T) {
 	out.Force = true
 	recipe := somrpm.Recipe{SOM: som.Options{Size: 6, Epochs: 1, Progress: func(som.Progress) { draw(t, "during") }}}
 	_, err := out.Fit(t.Context(), phantom(), recipe)
-	diverted, ok := errors.AsType[*report.DivertedError](err)
+	diverted, ok := errors.AsType[*report.SavedElsewhereError](err)
 	if !ok {
 		t.Fatal(err)
 	}
@@ -120,7 +117,7 @@ func TestAnInterruptedFitLeavesTheFolderAlone(t *testing.T) {
 func TestARegionsMapsLeaveTheWholeOnes(t *testing.T) {
 	out := fitted(t)
 	whole := read("out/similarity.png")
-	files := testkit.Must(report.Maps(draw(t, "a"), somrpm.View{Region: "a"}))
+	files := testkit.Must(report.Figures(t.Context(), draw(t, "a"), report.FigureOptions{View: somrpm.View{Region: "a"}}))
 	beside, alone := testkit.Must(out.Write(t.Context(), files)), testkit.Must(report.Folder{Dir: "alone"}.Write(t.Context(), files))
 	if beside[0] != "roi-a-similarity.png" || alone[0] != "similarity.png" || read("out/similarity.png") != whole ||
 		read("out/"+beside[0]) != read("alone/similarity.png") || read("alone/similarity.png") == whole {
@@ -147,16 +144,16 @@ func TestARetunedRegionLeavesNoStaleSpectrum(t *testing.T) {
 func TestAModelsMapsAreItsOwn(t *testing.T) {
 	out := fitted(t)
 	other := testkit.Must(somrpm.Fit(t.Context(), phantom(), somrpm.Recipe{SOM: som.Options{Size: 4, Epochs: 3}}))
-	if _, err := out.Write(t.Context(), testkit.Must(report.Maps(other, somrpm.View{}))); !errors.As(err, new(*report.ConflictError)) {
+	if _, err := out.Write(t.Context(), testkit.Must(report.Figures(t.Context(), other, report.FigureOptions{View: somrpm.View{}}))); !errors.As(err, new(*report.ConflictError)) {
 		t.Errorf("another model's maps give %v", err)
 	}
 
 	// Elsewhere, one render follows another, and no SVG is left behind.
 	figures, m := report.Folder{Dir: "figures", SVG: true}, draw(t, "a")
-	testkit.Must(figures.Write(t.Context(), testkit.Must(report.Maps(m, somrpm.View{Region: "a"}))))
-	testkit.Must(figures.Write(t.Context(), testkit.Must(report.Maps(m, somrpm.View{}))))
+	testkit.Must(figures.Write(t.Context(), testkit.Must(report.Figures(t.Context(), m, report.FigureOptions{View: somrpm.View{Region: "a"}}))))
+	testkit.Must(figures.Write(t.Context(), testkit.Must(report.Figures(t.Context(), m, report.FigureOptions{View: somrpm.View{}}))))
 	figures.SVG = false
-	testkit.Must(figures.Write(t.Context(), testkit.Must(report.Maps(other, somrpm.View{}))))
+	testkit.Must(figures.Write(t.Context(), testkit.Must(report.Figures(t.Context(), other, report.FigureOptions{View: somrpm.View{}}))))
 	if read("figures/som.svg") != testkit.Must(other.ColouredSOM(somrpm.View{})).SVG() {
 		t.Error("som.svg is stale")
 	}
@@ -168,4 +165,34 @@ func TestAMaskThatWasAnInputCanBeExportedAgain(t *testing.T) {
 	refit := report.Folder{Dir: "out", Force: true, Inputs: []string{"out/roi-a-mask.npy"}}
 	testkit.Must(refit.Fit(t.Context(), phantom(), somrpm.Recipe{SOM: som.Options{Size: 2, Epochs: 2}}))
 	testkit.Must(out.Write(t.Context(), testkit.Must(report.Region(t.Context(), draw(t, "a"), "a", report.RegionOptions{}))))
+}
+
+func TestASettingThatWouldBeIgnoredIsAnError(t *testing.T) {
+	m := testkit.Must(somrpm.Fit(t.Context(), phantom(), brief))
+	_, err := report.Folder{Dir: t.TempDir()}.Apply(t.Context(), m, phantom(), brief)
+	testkit.WantError(t, err, "trains nothing")
+	_, err = m.Apply(t.Context(), phantom(), som.Options{Size: 4})
+	testkit.WantError(t, err, "trains nothing")
+}
+
+// The files beside this model are what the release that wrote format 2 made of it.
+func TestAStudyOfFormat2GivesTheSameResults(t *testing.T) {
+	path := func(name string) string { return testkit.Path("study-v2/" + name) }
+	old := testkit.Must(somrpm.Load(path("model.npz")))
+	var file bytes.Buffer
+	testkit.Check(old.Write(&file))
+	for _, m := range []*somrpm.SOMRPMModel{old, testkit.Must(somrpm.Read(t.Context(), bytes.NewReader(file.Bytes()), int64(file.Len())))} {
+		var table strings.Builder
+		testkit.Check(testkit.Must(report.Export(m, "map.csv", somrpm.View{})).Write(t.Context(), &table, "map.csv"))
+		if table.String() != read(path("map.csv")) {
+			t.Errorf("the export is\n%.400s", &table)
+		}
+		if got := fmt.Sprint(study.Kept(m).Names, study.Kept(m).Colours); got != "[class 3 ink no segment] [{0 114 178 255} {213 94 0 255} {232 232 232 255}]" {
+			t.Errorf("the segments are %s", got)
+		}
+		scores := testkit.Must(novelty.Score(t.Context(), m, testkit.Must(cubefile.Open(path("right.npy")))))
+		for pixel, want := range testkit.Matrix("study-v2/right-novelty.npy").RawMatrix().Data {
+			testkit.WantClose(t, "novelty", float64(scores.Scores[pixel]), want, 1e-5)
+		}
+	}
 }

@@ -1,18 +1,23 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"math"
 	"slices"
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/colours"
 	"github.com/somrpm/somrpm/internal/dtype"
+	"github.com/somrpm/somrpm/internal/export"
+	"github.com/somrpm/somrpm/internal/fault"
+	"github.com/somrpm/somrpm/internal/ledger"
+	"github.com/somrpm/somrpm/internal/modelfile"
 	"github.com/somrpm/somrpm/internal/npyio"
-	"github.com/somrpm/somrpm/internal/sheet"
+	"github.com/somrpm/somrpm/internal/regions"
 	"github.com/somrpm/somrpm/render"
 	"github.com/somrpm/somrpm/render/chart"
 	"github.com/somrpm/somrpm/study"
@@ -25,6 +30,42 @@ type SegmentOptions struct {
 	Show []string `json:"show,omitempty"`
 }
 
+// KeepSegments puts segments into the saved Model, as their Keep does, and writes their files and report.html.
+// If any of those cannot be made, or the model's segments have changed meanwhile, it changes nothing.
+func (f Folder) KeepSegments(
+	ctx context.Context, c *study.Chemistry, cubes hyperspectral.Cubes, opts SegmentOptions,
+) error {
+	files, err := Segments(ctx, c, cubes, opts)
+	if err != nil {
+		return err
+	}
+	if f.Model == "" {
+		return errors.New("the folder names no model to keep the segments in")
+	}
+	segmented := c.Model()
+	earlier := regions.Digest(segmented.Segmentation)
+	if _, err := c.Keep(segmented); err != nil {
+		return err
+	}
+	page, err := f.assessedPage(ctx, segmented, cubes, c, files)
+	if err != nil {
+		return err
+	}
+	all := *files
+	all.list = slices.Concat(files.list, page.list)
+	_, err = f.write(ctx, &all, func() error {
+		_, err := somrpm.Update(ctx, f.Model, func(m *somrpm.SOMRPMModel) error {
+			if m.ID() != segmented.ID() || regions.Digest(m.Segmentation) != earlier {
+				return fault.Named(f.Model, ErrChanged)
+			}
+			_, err := c.Keep(m)
+			return err
+		})
+		return err
+	})
+	return err
+}
+
 // Segments returns the class maps, areas, spectra and markers of segments, and for a volume their curves against depth.
 func Segments(
 	ctx context.Context, c *study.Chemistry, cubes hyperspectral.Cubes, opts SegmentOptions,
@@ -33,143 +74,109 @@ func Segments(
 		return nil, errors.New("there are no segments")
 	}
 	m := c.Model()
-	own, err := m.OwnCubes(ctx, cubes)
-	if err != nil {
-		return nil, err
-	}
+	m.Segmentation = c.Segmentation
+	bound, errCubes := m.Bind(ctx, cubes...)
 	shares, err := c.Shares()
-	if err != nil {
+	if err := cmp.Or(errCubes, err); err != nil {
 		return nil, err
 	}
-	fs := &Files{origin: origin{Kind: segmentsKind, Model: m.ID()}, complete: true, inputs: own.Files()}
+	fs := newFiles(ledger.Segments, "", m).whole()
+	fs.inputs, fs.parts = cubes.Files(), []string{modelfile.SegmentsPart}
 	fs.json("segments.json", segmentsSummary(c, shares))
-	fs.plain("markers.csv", c.WriteMarkersCSV)
-	fs.plain("segment-spectra.csv", c.WriteSpectraCSV)
+	fs.plain("markers.csv", func(w io.Writer) error { return export.SegmentMarkers(w, c) })
+	fs.plain("segment-spectra.csv", func(w io.Writer) error { return export.SegmentSpectra(w, c) })
 	addDrawing(fs, "segment-spectra", func(context.Context) (*chart.Figure, error) { return chart.Spectra(c.Spectra...) })
-	fs.shares("areas", shares)
-	if len(c.Evidence) > 0 {
+	fs.shares("areas", func(context.Context) (*study.Shares, error) { return shares, nil })
+	if len(c.Segmentation.Evidence) > 0 {
 		addDrawingOf(fs, "evidence", chart.Evidence, c.Segments)
 	}
-	if c.Confusion != nil {
+	if c.Segmentation.Confusion != nil {
 		addDrawingOf(fs, "class-confusion", chart.ClassConfusion, c.Segments)
 	}
-	if err := fs.classMaps(c.Segments, opts); err != nil {
+	keys, err := fs.classMaps(c.Segments, opts)
+	if err != nil {
 		return nil, err
 	}
-	return fs, fs.markers("marker-", m, own, markerSet{c.Names, c.Contrasts, c.Normalisation}, opts.IonOptions)
+	return fs, fs.markers("marker-", m, bound.Cubes(), markerSet{keys, c.Contrasts, c.Normalisation}, opts.IonOptions)
 }
 
-func (fs *Files) shares(name string, shares *study.Shares) {
-	fs.plain(name+".csv", shares.WriteCSV)
-	addDrawingOf(fs, name, chart.Shares, shares)
-}
-
-func (fs *Files) classMaps(s *study.Segments, opts SegmentOptions) error {
-	var samples []lazyPanel
-	err := fs.eachImage(s.Model(), func(_ int, image *somrpm.SOMRPMModel) error {
-		classes, err := chart.ClassMap(s, image)
-		if err != nil {
-			return err
-		}
-		chosen, err := chart.ClassMap(s, image, opts.Show...)
-		if err != nil {
-			return err
-		}
-		shape := classes.Info.Shape
-		if _, err := shape.Plane(opts.Slice); err != nil {
-			return err
-		}
-		samples = append(samples, lazyPanel{classes, opts.Slice})
+// classMaps returns their legend.
+func (fs *Files) classMaps(s *study.Segments, opts SegmentOptions) (keys []chart.Key, err error) {
+	m := s.Model()
+	images, samples := m.Images(), samplesOf(m)
+	var all []lazyImage
+	fs.eachSample(samples, func(i int, own sample) {
+		classes, errAll := chart.ClassMapOf(s, images[i])
+		chosen, errChosen := chart.ClassMapOf(s, images[i], opts.Show...)
+		all, keys, err = append(all, ready(classes)), classes.Legend, cmp.Or(err, errAll, errChosen)
 		fs.plain("segments.npy", func(w io.Writer) error {
-			labels, err := s.Labels(image)
+			labels, err := s.Labels(own.name)
 			if err != nil {
 				return err
 			}
-			return npyio.Write(w, dtype.Int32, shape, func(pixel int) float64 { return float64(labels[pixel]) })
+			return npyio.Write(w, dtype.Int32, own.Shape, func(pixel int) float64 { return float64(labels[pixel]) })
 		})
-		fs.slices("segments", shape, hyperspectral.Slice{}, painterOf(classes))
-		addDrawingOf(fs, "segments-figure", classes.Figure, opts.Slice)
-		fs.overviews("segment-", "", chosen, opts.Slice)
-		return errors.Join(fs.confidence(s, image, opts.Slice), fs.segmentDepths(s, image))
-	})
-	if len(samples) > 1 {
-		fs.sheet("segment-samples", chart.Sheet{OneScale: true, Legend: samples[0].Legend}, samples...)
-	}
-	return err
-}
-
-func (fs *Files) confidence(s *study.Segments, image *somrpm.SOMRPMModel, slice hyperspectral.Slice) error {
-	if s.Confidence == nil {
-		return nil
-	}
-	bmu, err := image.BMU()
-	values, info := slices.Repeat([]float64{math.NaN()}, len(bmu)), image.Info()
-	for pixel, k := range bmu {
-		if k >= 0 {
-			values[pixel] = s.Confidence[k]
+		fs.slices("segments", own.Shape, hyperspectral.Slice{}, ready(classes))
+		fs.figure("segments-figure", ready(classes), opts.Slice)
+		fs.overviews("segment-", "", own.Shape, ready(chosen), opts.Slice)
+		fs.confidence(s.Segmentation.Confidence, images[i], opts.Slice)
+		if own.Shape.IsVolume() {
+			err = cmp.Or(err, fs.segmentDepths(s, keys, images[i]))
 		}
-	}
-	fs.plain("confidence.npy", func(w io.Writer) error {
-		return npyio.Write(w, dtype.Float32, info.Shape, func(pixel int) float64 { return values[pixel] })
 	})
-	addDrawingOf(fs, "confidence", chart.Heat("Confidence in the class", info, values, render.Scale{High: 1}).Figure,
-		slice)
-	return err
+	fs.sideBySide("segment-samples", samples, all, opts.Slice)
+	return keys, err
 }
 
-func (fs *Files) segmentDepths(s *study.Segments, image *somrpm.SOMRPMModel) error {
-	info := image.Info()
-	if !info.Shape.IsVolume() {
-		return nil
+func (fs *Files) confidence(byNeuron []float64, image *somrpm.Image, slice hyperspectral.Slice) {
+	if byNeuron == nil {
+		return
 	}
-	curves, err := s.DepthShares(image)
-	fs.plain("segment-depths.csv", func(w io.Writer) error { return writeDepths(w, info, s.Names, curves) })
+	shown := chart.Image{Title: "Confidence in the class", Info: image.Info(), Scale: &render.Scale{High: 1}}
+	shown.Values = func(pixel int) float64 {
+		if k := image.Neuron(pixel); k >= 0 {
+			return byNeuron[k]
+		}
+		return math.NaN()
+	}
+	fs.plain("confidence.npy", func(w io.Writer) error { return npyio.Write(w, dtype.Float32, shown.Info.Shape, shown.Values) })
+	fs.figure("confidence", ready(shown.InRamp("")), slice)
+}
+
+// segmentDepths adds each segment's share of each depth of a volume.
+func (fs *Files) segmentDepths(s *study.Segments, keys []chart.Key, image *somrpm.Image) (err error) {
+	info, curves := image.Info(), make([][]float64, len(s.Names))
+	for i := 0; i < len(curves) && err == nil; i++ {
+		curves[i], err = info.DepthMeans(func(pixel int) float64 { return npyio.Bit(s.Of[image.Neuron(pixel)] == i) })
+	}
+	fs.plain("segment-depths.csv", func(w io.Writer) error { return export.Depths(w, info, s.Names, curves) })
 	addDrawing(fs, "segment-depths", func(context.Context) (*chart.Figure, error) {
-		return chart.DepthCurves("Segments by depth", "Share of the pixels", info.PixelDepth, s.Names, curves)
+		return chart.DepthCurves("Segments by depth", "Share of the pixels", info.PixelDepth, keys, curves)
 	})
 	return err
-}
-
-// writeDepths writes a row for each depth, and a column for each curve.
-func writeDepths(w io.Writer, cube hyperspectral.Info, names []string, curves [][]float64) error {
-	out := sheet.NewCSV(w, append([]string{"depth", "metres"}, names...)...)
-	for depth := range cube.Shape[2] {
-		metres, values := "", make([]float64, len(curves))
-		if cube.PixelDepth > 0 {
-			metres = fmt.Sprintf("%.9g", float64(depth)*cube.PixelDepth)
-		}
-		for i, curve := range curves {
-			values[i] = curve[depth]
-		}
-		out.Row(depth, metres, values)
-	}
-	return out.Flush()
 }
 
 func segmentsSummary(c *study.Chemistry, shares *study.Shares) map[string]any {
+	found := c.Segmentation
 	var segments []map[string]any
-	for i, name := range c.Names {
+	for i, s := range found.Segments {
 		pixels := 0
 		for _, image := range shares.Images {
 			pixels += image.Pixels[i]
 		}
 		segments = append(segments, map[string]any{
-			"segment": c.Numbers[i], "name": name, "pixels": pixels, "rare": c.Rare != nil && c.Rare[i],
+			"segment": s.Number, "name": s.Name, "colour": colours.Hex(s.Colour), "pixels": pixels, "rare": s.Rare,
 		})
 	}
 	summary := map[string]any{
-		"count": len(
-			segments,
-		),
-		"segments": segments,
-		"basis":    c.Normalisation.Basis(),
-		"notes":    append([]string{}, c.Notes...),
+		"count": len(segments), "segments": segments, "basis": c.Normalisation.Basis(),
+		"notes": append([]string{}, found.Notes...),
 	}
-	if c.Confusion == nil {
-		summary["count_chosen"], summary["evidence"] = c.IsChosen, c.Evidence
+	if found.Confusion == nil {
+		summary["count_chosen"], summary["evidence"] = found.Common > 0 && found.Options.Count == 0, found.Evidence
 		return summary
 	}
-	summary["confusion"] = c.Confusion
+	summary["confusion"] = found.Confusion
 	summary["accuracy"], summary["balanced_accuracy"] = c.Accuracy()
 	return summary
 }

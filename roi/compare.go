@@ -64,12 +64,8 @@ type Comparison struct {
 	Shape     hyperspectral.Shape
 	// Parts is set if the cube was several images, one after another.
 	Parts []Part
-}
-
-// A Part is one of several images whose pixels are numbered in one run.
-type Part struct {
-	Name  string
-	Shape hyperspectral.Shape
+	// Within names the region or image that a model's comparison kept to, if any.
+	Within string
 }
 
 // Accuracy returns the mean, over the regions, of the share of pixels that cross-validation gets right.
@@ -84,20 +80,9 @@ func (c *Comparison) Accuracy() (mean float64) {
 	return mean
 }
 
-// Basis says what the ranking and the LDA are of, as in "after tic".
-func (c *Comparison) Basis() string { return c.Normalisation.Basis() }
-
-// TopChannels returns the first n channels of the ranking.
-func (c *Comparison) TopChannels(n int) (channels []int) {
-	for _, e := range c.Ranking[:max(min(n, len(c.Ranking)), 0)] {
-		channels = append(channels, e.Channel)
-	}
-	return channels
-}
-
 func (c *Comparison) String() string {
 	text := fmt.Sprintf("Comparison of %d regions, %s: cross-validated accuracy %.1f%%",
-		len(c.Spectra), c.Basis(), 100*c.Accuracy())
+		len(c.Spectra), c.Normalisation.Basis(), 100*c.Accuracy())
 	if len(c.Spectra) > 2 {
 		for i, contrast := range c.Contrasts {
 			text += fmt.Sprintf("\n  %q against the others: %v", c.Spectra[i].Name, contrast)
@@ -184,7 +169,7 @@ func Compare(
 		c.Spectra, c.Pixels = append(c.Spectra, spectrum), append(c.Pixels, pixels...)
 		c.Regions = append(c.Regions, slices.Repeat([]int{i}, len(pixels))...)
 		if cube.Shape.IsVolume() {
-			shares, err := DepthShares(cube.Info(), r)
+			shares, err := depthShares(cube.Info(), r)
 			if err != nil {
 				return nil, err
 			}

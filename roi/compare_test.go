@@ -1,11 +1,9 @@
 package roi
 
 import (
-	"encoding/csv"
 	"math"
 	"reflect"
 	"slices"
-	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -125,12 +123,6 @@ func TestSummaryAndCSV(t *testing.T) {
 		mean, stdDev := stat.MeanStdDev(mat.Col(nil, c, data)[:4], nil)
 		testkit.WantClose(t, "mean", s.Mean[c], mean, 1e-15)
 		testkit.WantClose(t, "standard deviation", s.StdDev[c], stdDev, 1e-8)
-	}
-	var text strings.Builder
-	testkit.Check(WritePixelsCSV(t.Context(), &text, cube, region))
-	rows := testkit.Must(csv.NewReader(strings.NewReader(text.String())).ReadAll())
-	if !slices.Equal(rows[0], []string{"row", "col", "'=HYPERLINK(1)", "-12.5", "' @a,b", "x;'+1"}) || len(rows) != 5 || rows[4][5] != "1.0000027e+07" {
-		t.Errorf("got %q", rows)
 	}
 }
 

@@ -5,22 +5,45 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/somrpm/somrpm/hyperspectral"
 )
 
 // Shapes is a list whose JSON form names each shape's kind, as in
-// [{"circle": {"x": 5, "y": 5, "r": 2}}].
+// [{"circle": {"x": 5, "y": 5, "r": 2}}]. One that is On an image has the key "image" too.
 type Shapes []Shape
+
+const imageKey = "image"
+
+// maskJSON is a Mask's form: the fields of its pixels' own, and its slice.
+type maskJSON struct {
+	Shape json.RawMessage     `json:"shape"`
+	Bits  json.RawMessage     `json:"bits"`
+	Slice hyperspectral.Slice `json:"slice,omitzero"`
+}
 
 // MarshalJSON implements json.Marshaler.
 func (s Shapes) MarshalJSON() ([]byte, error) {
-	tagged := make([]map[string]Shape, len(s))
+	tagged := make([]map[string]any, len(s))
 	for i, shape := range s {
-		if shape == nil {
+		if isNil(shape) {
 			return nil, errors.New("a shape is nil")
 		}
-		tagged[i] = map[string]Shape{shape.kind(): shape}
+		tagged[i] = map[string]any{}
+		if on, isOn := shape.(On); isOn {
+			tagged[i][imageKey], shape = on.Image, on.Shape
+		}
+		tagged[i][shape.kind()] = shape
+		if mask, isMask := shape.(Mask); isMask {
+			fields := maskJSON{Slice: mask.Slice}
+			pixels, err := json.Marshal(mask.Pixels)
+			if err := cmp.Or(err, json.Unmarshal(pixels, &fields)); err != nil {
+				return nil, err
+			}
+			tagged[i][shape.kind()] = fields
+		}
 	}
 	return json.Marshal(tagged)
 }
@@ -33,27 +56,37 @@ func (s *Shapes) UnmarshalJSON(text []byte) error {
 	}
 	*s = nil
 	for _, entry := range tagged {
-		if len(entry) != 1 {
-			return errors.New("a shape must have exactly one kind")
+		shape, err := decodeTagged(entry)
+		if err != nil {
+			return err
 		}
-		for kind, fields := range entry {
-			decode, ok := decoders[kind]
-			if !ok {
-				return fmt.Errorf("unknown kind of shape %q", kind)
-			}
-			shape, err := decode(fields)
-			if err != nil {
-				return err
-			}
-			*s = append(*s, shape)
-		}
+		*s = append(*s, shape)
 	}
 	return nil
 }
 
+func decodeTagged(entry map[string]json.RawMessage) (Shape, error) {
+	if image, isOn := entry[imageKey]; isOn {
+		delete(entry, imageKey)
+		shape, err := decodeTagged(entry)
+		on := On{Shape: shape}
+		err = cmp.Or(err, json.Unmarshal(image, &on.Image))
+		return on, err
+	}
+	kinds := slices.Collect(maps.Keys(entry))
+	if len(kinds) != 1 {
+		return nil, errors.New("a shape must have exactly one kind")
+	}
+	decode, isKnown := decoders[kinds[0]]
+	if !isKnown {
+		return nil, fmt.Errorf("unknown kind of shape %q", kinds[0])
+	}
+	return decode(entry[kinds[0]])
+}
+
 var decoders = map[string]func([]byte) (Shape, error){
 	"rectangle": decode[Rectangle], "circle": decode[Circle], "ellipse": decode[Ellipse],
-	"polygon": decode[Polygon], "freehand": decode[Freehand], "mask": decode[Mask],
+	"polygon": decode[Polygon], "freehand": decode[Freehand], "mask": decodeMask,
 }
 
 func decode[S Shape](fields []byte) (Shape, error) {
@@ -62,35 +95,9 @@ func decode[S Shape](fields []byte) (Shape, error) {
 	return shape, err
 }
 
-type sliceJSON struct {
-	Slice hyperspectral.Slice `json:"slice,omitzero"`
-}
-
-// MarshalJSON implements json.Marshaler. The slice is one more field of the pixels' own object.
-func (m Mask) MarshalJSON() ([]byte, error) {
-	if m.Pixels == nil {
-		return nil, errors.New("a mask shape has no pixels")
-	}
-	fields := map[string]json.RawMessage{}
-	for _, part := range []any{m.Pixels, sliceJSON{m.Slice}} {
-		text, err := json.Marshal(part)
-		if err != nil {
-			return nil, err
-		}
-		if err := json.Unmarshal(text, &fields); err != nil {
-			return nil, err
-		}
-	}
-	return json.Marshal(fields)
-}
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (m *Mask) UnmarshalJSON(text []byte) error {
-	var on sliceJSON
+func decodeMask(text []byte) (Shape, error) {
+	var fields maskJSON
 	pixels := new(hyperspectral.Mask)
-	if err := cmp.Or(json.Unmarshal(text, pixels), json.Unmarshal(text, &on)); err != nil {
-		return err
-	}
-	*m = Mask{pixels, on.Slice}
-	return nil
+	err := cmp.Or(json.Unmarshal(text, pixels), json.Unmarshal(text, &fields))
+	return Mask{pixels, fields.Slice}, err
 }

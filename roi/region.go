@@ -2,12 +2,8 @@ package roi
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"math"
 	"slices"
 	"strings"
@@ -71,25 +67,20 @@ type Region struct {
 	ID   int    `json:"id,omitempty"`
 	Name string `json:"name"`
 	// Shapes is empty for a region that came from another model's image, or was made of neurons.
-	Shapes Shapes `json:"shapes"`
-	// Image names the one that the Shapes lie on, in a model of several.
-	Image   string  `json:"image,omitempty"`
+	Shapes  Shapes  `json:"shapes"`
 	Options Options `json:"options"`
 	// Tuning keeps the last settings of type Similar while the region has type Selection.
 	Tuning *Options `json:"tuning,omitempty"`
 	// Transferred is set while the region is just as it came from another image.
 	Transferred bool `json:"transferred,omitempty"`
-	// Automatic is set while the region is just as a segmentation made it.
-	Automatic bool `json:"automatic,omitempty"`
-	// IsSegment is set for such a region, and stays set when it is renamed, or merged with others like it.
-	IsSegment bool `json:"is_segment,omitempty"`
-	// Drawn counts the drawn pixels that each neuron wins. Inherited is the part of that which is from before the Shapes.
+
+	// Drawn counts the drawn pixels that each neuron wins. Inherited is the part of that which is not from the Shapes.
 	Drawn     []int `json:"drawn"`
 	Inherited []int `json:"inherited,omitempty"`
-
 	// Neurons lists, in order, the neurons that a Similar region takes, or those that win a Selection's pixels.
 	Neurons []int `json:"neurons"`
 	// Mask holds the region's pixels. It can go straight into a cube's WithMask.
+	// Over several images, it is one column of all their pixels, one image after another.
 	Mask *hyperspectral.Mask `json:"-"`
 	// Fingerprint identifies the SOM that the neurons belong to.
 	Fingerprint string `json:"fingerprint"`
@@ -128,40 +119,6 @@ func (o Options) clone() Options {
 	return o
 }
 
-// Version is a digest of the region that changes whenever it does. No region has the empty version.
-func (r *Region) Version() string {
-	if r == nil {
-		return ""
-	}
-	text, _ := json.Marshal(r) // it fails only for what no Map would take
-	digest := sha256.Sum256(text)
-	return hex.EncodeToString(digest[:12])
-}
-
-// Renamed returns a copy of the region under another name.
-func (r *Region) Renamed(name string) (*Region, error) {
-	if err := checkName(name); err != nil {
-		return nil, err
-	}
-	renamed := r.Clone()
-	renamed.Name, renamed.Transferred, renamed.Automatic = name, false, false
-	return renamed, nil
-}
-
-// FileName returns the region's name in a form that is safe within a file's name on any system.
-func (r *Region) FileName() string {
-	safe := strings.Map(func(c rune) rune {
-		if unicode.IsLetter(c) || unicode.IsDigit(c) || c == '-' {
-			return unicode.ToLower(c)
-		}
-		return '_'
-	}, r.Name)
-	if safe != r.Name { // different names must stay different, even where case is ignored
-		safe += fmt.Sprintf(".%08x", crc32.ChecksumIEEE([]byte(r.Name)))
-	}
-	return "roi-" + safe
-}
-
 func checkName(name string) error {
 	const longest = 120
 	if strings.TrimSpace(name) == "" || len(name) > longest || !utf8.ValidString(name) ||
@@ -171,8 +128,8 @@ func checkName(name string) error {
 	return nil
 }
 
-// DepthShares returns the share of each depth's unmasked pixels that a region of a volume holds.
-func DepthShares(cube hyperspectral.Info, r *Region) ([]float64, error) {
+// depthShares returns the share of each depth's unmasked pixels that a region of a volume holds.
+func depthShares(cube hyperspectral.Info, r *Region) ([]float64, error) {
 	if err := cmp.Or(cube.Check(), r.fits(cube.Shape)); err != nil {
 		return nil, err
 	}

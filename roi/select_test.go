@@ -218,17 +218,6 @@ func TestBadSelections(t *testing.T) {
 	}
 }
 
-func TestFileNamesAreSafeAndDistinct(t *testing.T) {
-	seen := map[string]bool{}
-	for _, name := range []string{"ink", "Ink", "../ink", `..\ink`, "a b", "a_b", "a:b", "CON", "细胞"} {
-		file := (&Region{Name: name}).FileName()
-		if strings.ContainsAny(file, `/\: `) || strings.Contains(file, "..") || seen[strings.ToLower(file)] {
-			t.Errorf("%q becomes %q", name, file)
-		}
-		seen[strings.ToLower(file)] = true
-	}
-}
-
 func ExampleMap_Select() {
 	// One row of pixels, on two neurons.
 	m := Map{Shape: hyperspectral.Shape{1, 5}, BMU: []int32{0, 0, 1, -1, 0}, Neurons: 2}

@@ -10,7 +10,7 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral"
 )
 
-// A Shape is a Rectangle, Circle, Ellipse, Polygon, Freehand or Mask.
+// A Shape is a Rectangle, Circle, Ellipse, Polygon, Freehand or Mask, or one of those On an image.
 type Shape interface {
 	kind() string
 	// clone returns the shape as a value that shares nothing changeable.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"image/color"
 	"math"
 	"slices"
 
@@ -20,6 +21,8 @@ type Spectrum struct {
 	Mean      []float64 `json:"mean"`
 	// StdDev is the sample standard deviation, and 0 for a single pixel.
 	StdDev []float64 `json:"std_dev"`
+	// Colour, if set, is the one that charts give it, as for a segment.
+	Colour color.NRGBA `json:"-"`
 }
 
 func (s *Spectrum) String() string {

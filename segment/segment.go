@@ -1,39 +1,16 @@
-// Package segment groups a SOM's neurons into phases, or gives them known classes.
+// Package segment describes a segmentation: how a model's neurons, and so its pixels, are split into phases or classes.
 //
-// It works on neurons alone, so it is quick however large the image. Package study applies it to a model.
-// docs/study.md gives the method.
+// These types are plain data, which a model keeps and saves. Package study makes them, and says what marks each segment.
 package segment
 
 import (
-	"cmp"
-	"context"
 	"errors"
 	"fmt"
+	"image/color"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
-
-	"github.com/somrpm/somrpm/internal/tabular"
 )
 
-// Neurons are what is grouped.
-type Neurons struct {
-	// Spectra has a row for each: at best the mean of its pixels, or else its weights.
-	Spectra *mat.Dense
-	// Pixels counts those that each wins.
-	Pixels []int
-}
-
-func (n Neurons) check() error {
-	if n.Spectra == nil || n.Spectra.RawMatrix().Rows != len(n.Pixels) || slices.Min(n.Pixels) < 0 ||
-		slices.Max(n.Pixels) == 0 {
-		return errors.New("each neuron needs a spectrum and a count, and some neuron a pixel")
-	}
-	return nil
-}
-
-// Options are the settings of Group.
+// Options are the settings of an automatic segmentation.
 type Options struct {
 	// Count is the number of segments. By default it is chosen from the data.
 	Count int `json:"count,omitempty"`
@@ -42,16 +19,49 @@ type Options struct {
 // MaxCount is the most segments, or classes, that there can be.
 const MaxCount = 64
 
-// A Grouping is neurons in segments, which are numbered from the largest to the smallest.
-type Grouping struct {
-	// Of has each neuron's segment. One that wins no pixel has one too, for the sake of other samples.
-	Of []int
-	// Common is the number of segments that k-means made. The others were added to those.
-	Common int
-	// Rare is set for each small segment that was kept because no mixture of the common ones explains it.
-	Rare []bool
-	// Evidence has each count of common segments that was tried.
-	Evidence []Trial
+// A Segment is some neurons. Its number, name and colour stay with it until it is deleted, or merged into another.
+type Segment struct {
+	// Number stands for it in label images.
+	Number int `json:"number"`
+	// Name is also that of the model's region for it.
+	Name    string      `json:"name"`
+	Colour  color.NRGBA `json:"colour"`
+	Neurons []int       `json:"neurons"`
+	// Groups lists what it is made of, among the groups that the method found.
+	Groups []int `json:"groups,omitempty"`
+	// Rare is set for a small segment that no mixture of the common ones explains.
+	Rare bool `json:"rare,omitempty"`
+	// Edited is set once someone has renamed or merged it.
+	Edited bool `json:"edited,omitempty"`
+}
+
+// A Segmentation gives each neuron at most one segment, and says how they were found.
+// Copies of a model share theirs, so change a Clone.
+type Segmentation struct {
+	Segments []Segment `json:"segments"`
+	// Fingerprint identifies the SOM.
+	Fingerprint string `json:"fingerprint"`
+	// Found is the number of groups that the method found, before any were merged or deleted.
+	// It is 0 if the method is not known.
+	Found int `json:"found,omitempty"`
+	// Transferred is set if the segments came with a model that was applied to this cube.
+	Transferred bool `json:"transferred,omitempty"`
+
+	// Options, Common and Evidence are those of an automatic segmentation.
+	// Common is the number of groups that k-means made; the rare ones were added to those.
+	Options  Options `json:"options,omitzero"`
+	Common   int     `json:"common,omitempty"`
+	Evidence []Trial `json:"evidence,omitempty"`
+
+	// Classes, Confidence and Confusion are those of a classification. The last two go if classes are merged or deleted.
+	Classes *Classes `json:"classes,omitempty"`
+	// Confidence is the estimated share of each neuron's pixels that are of its class.
+	Confidence []float64 `json:"confidence,omitempty"`
+	// Confusion[i][j] counts class i's examples that were taken for class j's, by a vote that never saw their block.
+	Confusion [][]int `json:"confusion,omitempty"`
+
+	// Notes say, each in a clause, what was left out or assumed.
+	Notes []string `json:"notes,omitempty"`
 }
 
 // A Trial is how well some number of common segments fits.
@@ -66,67 +76,62 @@ type Trial struct {
 	Mixtures int `json:"mixtures"`
 }
 
-// Group returns the same segments for the same neurons.
-func Group(ctx context.Context, neurons Neurons, opts Options) (*Grouping, error) {
-	if err := neurons.check(); err != nil {
-		return nil, err
-	}
-	all, err := newCloud(ctx, neurons)
-	if err != nil {
-		return nil, err
-	}
-	occupied := all.distinct()
-	if opts.Count < 0 || opts.Count > min(occupied, MaxCount) {
-		return nil, fmt.Errorf(
-			"the count of segments must be from 1 to %d, not %d: %d distinct neurons have pixels, and the limit is %d",
-			min(occupied, MaxCount), opts.Count, occupied, MaxCount)
-	}
-	const mostTried, beyond = 16, 2
-	tried, err := all.tryCounts(ctx, min(max(mostTried, opts.Count+beyond), occupied))
-	if err != nil {
-		return nil, err
-	}
-	g := new(Grouping)
-	for _, p := range tried[1:] {
-		g.Evidence = append(g.Evidence, Trial{len(p.centres), all.silhouette(p), 1 - p.cost/tried[0].cost, p.mixtures()})
-	}
-	common, rare := all.withRare(tried, opts.Count, g.bestCount())
-	g.Common = len(common)
-	g.number(all, common, rare)
-	return g, nil
+// Classes are pixels of known class, counted by their neurons on one SOM.
+type Classes struct {
+	// Names has one for each class, and Numbers what stands for it in label images.
+	Names    []string  `json:"names"`
+	Numbers  []int     `json:"numbers"`
+	Examples []Example `json:"examples"`
+	// Fingerprint identifies the SOM.
+	Fingerprint string `json:"fingerprint"`
+	// Files has the path of each image's labels, if they came from files.
+	Files []string `json:"files,omitempty"`
+	// Notes say, each in a clause, what was left out or assumed.
+	Notes []string `json:"notes,omitempty"`
 }
 
-// bestCount is the highest whose Silhouette, less a little for any mixtures, is nearly the best.
-// Parting the sample from its ground is often the clearest cut, but says little.
-func (g *Grouping) bestCount() int {
-	const nearly, perMixture = 0.97, 0.05
-	count, best := 1, 0.0
-	for _, t := range g.Evidence {
-		score := t.Silhouette - perMixture*float64(t.Mixtures)
-		best = max(best, score)
-		if score >= nearly*best {
-			count = t.Count
+// An Example is some pixels of one class that one neuron wins.
+type Example struct {
+	Neuron int `json:"neuron"`
+	Class  int `json:"class"`
+	// Block is the part of the image that they lie in. Cross-validation leaves out one block at a time.
+	Block  int `json:"block"`
+	Pixels int `json:"pixels"`
+}
+
+// Clone returns a copy whose list of Segments is its own. The clone of nil is nil.
+func (s *Segmentation) Clone() *Segmentation {
+	if s == nil {
+		return nil
+	}
+	copied := *s
+	copied.Segments = slices.Clone(s.Segments)
+	return &copied
+}
+
+// Check returns an error unless the segmentation, which may be nil, suits a SOM of so many neurons.
+func (s *Segmentation) Check(neurons int) error {
+	if s == nil {
+		return nil
+	}
+	taken, numbers, names := make([]bool, neurons), map[int]bool{}, map[string]bool{}
+	for _, segment := range s.Segments {
+		if segment.Number < 0 || numbers[segment.Number] || names[segment.Name] {
+			return fmt.Errorf("segment %q needs a name and a number, from 0, that no other has", segment.Name)
+		}
+		numbers[segment.Number], names[segment.Name] = true, true
+		for _, k := range segment.Neurons {
+			if k < 0 || k >= neurons || taken[k] {
+				return fmt.Errorf("segment %q has neuron %d, which is another's, or not the SOM's", segment.Name, k)
+			}
+			taken[k] = true
 		}
 	}
-	return count
-}
-
-// number gives each neuron the segment of its nearest centre.
-func (g *Grouping) number(all cloud, common, rare [][]float64) {
-	centres := slices.Concat(common, rare)
-	pixels := make([]float64, len(centres))
-	for k, point := range all.points {
-		nearest, _, _ := nearestOf(centres, point)
-		g.Of = append(g.Of, nearest)
-		pixels[nearest] += all.pixels[k]
+	count := len(s.Segments)
+	isMisshapen := func(row []int) bool { return len(row) != count }
+	if count == 0 || s.Found > MaxCount || s.Confidence != nil && len(s.Confidence) != neurons ||
+		s.Confusion != nil && (len(s.Confusion) != count || slices.ContainsFunc(s.Confusion, isMisshapen)) {
+		return errors.New("the segmentation has no segments, or its scores do not fit them")
 	}
-	const rareShare = 0.02
-	order := tabular.RowMajor(len(centres))
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(pixels[b], pixels[a]) })
-	for k, centre := range g.Of {
-		g.Of[k] = slices.Index(order, centre)
-	}
-	for _, centre := range order {
-		g.Rare = append(g.Rare, centre >= len(common) && pixels[centre] < rareShare*floats.Sum(pixels))
-	}
+	return nil
 }

@@ -2,7 +2,6 @@ package study
 
 import (
 	"context"
-	"io"
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
@@ -31,14 +30,11 @@ type DescribeOptions struct {
 
 // Describe takes the model's own cubes, and makes one pass over each.
 func (s *Segments) Describe(ctx context.Context, cubes hyperspectral.Cubes, opts DescribeOptions) (*Chemistry, error) {
-	own, err := s.model.OwnCubes(ctx, cubes)
+	bound, err := s.model.Bind(ctx, cubes...)
 	if err != nil {
 		return nil, err
 	}
-	images, err := s.model.PerImage()
-	if err != nil {
-		return nil, err
-	}
+	own, images := bound.Cubes(), s.model.Images()
 	c, info := &Chemistry{Segments: s}, own[0].Info()
 	if !opts.Raw {
 		c.Normalisation = s.model.Steps().Normalisation()
@@ -53,6 +49,7 @@ func (s *Segments) Describe(ctx context.Context, cubes hyperspectral.Cubes, opts
 	var normalised []*roi.Spectrum
 	for i, name := range s.Names {
 		c.Spectra = append(c.Spectra, spectrumOf(name, info, all.measured[i], tabular.RowMajor(info.Channels)))
+		c.Spectra[i].Colour = s.Colours[i]
 		normalised = append(normalised, spectrumOf(name, info, all.normalised[i], kept))
 	}
 	if len(c.Normalisation) == 0 {
@@ -71,7 +68,7 @@ func newSummaries(segments int) summaries {
 
 // summarise adds a cube's pixels. It does so in fixed parts, so that no figure depends on the number of threads.
 func (c *Chemistry) summarise(
-	ctx context.Context, all summaries, image *somrpm.SOMRPMModel, cube *hyperspectral.Cube,
+	ctx context.Context, all summaries, image *somrpm.Image, cube *hyperspectral.Cube,
 ) error {
 	const parts = 16
 	spectra, err := cube.Spectra()
@@ -92,7 +89,7 @@ func (c *Chemistry) summarise(
 		own := newSummaries(len(c.Names))
 		partial[from/size] = own
 		return tabular.ScanRows(ctx, tabular.Rows(spectra, from, to), 1, func(_, i int, spectrum []float64) {
-			segment := c.Of[image.SOM.BMU[from+i]]
+			segment := c.Of[image.Neuron(spectra.Pixel(from+i))]
 			own.measured[segment].Add(spectrum)
 			if len(c.Normalisation) > 0 {
 				own.normalised[segment].Add(normalise(spectrum))
@@ -120,40 +117,12 @@ func spectrumOf(name string, cube hyperspectral.Info, moments tabular.Moments, c
 	return s
 }
 
-// WriteMarkersCSV writes each segment's markers against the rest, the strongest first.
-func (c *Chemistry) WriteMarkersCSV(w io.Writer) error {
-	out := sheet.NewCSV(w, "segment", "channel", "label", "effect_size", "mean", "rest_mean", "name", "basis")
-	for i, contrast := range c.Contrasts {
-		for _, m := range contrast.Markers() {
-			out.Row(c.Numbers[i], m.Channel, m.Label, []float64{m.Size, m.Mean, m.RestMean}, c.Names[i], c.Normalisation.Basis())
-		}
-	}
-	return out.Flush()
-}
-
-// WriteSpectraCSV writes a row for each channel, with each segment's mean and standard deviation as measured.
-func (c *Chemistry) WriteSpectraCSV(w io.Writer) error {
-	header := []string{"channel", "label"}
-	for _, name := range c.Names {
-		header = append(header, "mean "+name, "std_dev "+name)
-	}
-	out := sheet.NewCSV(w, header...)
-	for channel := range c.Spectra[0].Mean {
-		var values []float64
-		for _, s := range c.Spectra {
-			values = append(values, s.Mean[channel], s.StdDev[channel])
-		}
-		out.Row(channel, c.Spectra[0].Label(channel), values)
-	}
-	return out.Flush()
-}
-
 // Table has a row for each segment: its name, its share of each image, and its first few markers.
 func (c *Chemistry) Table() (header []string, rows [][]string) {
 	shares, _ := c.Shares() // the model was checked, and is a copy
 	header, rows = shares.table()
 	for i, contrast := range c.Contrasts {
-		if c.Rare != nil && c.Rare[i] {
+		if i < len(c.Segmentation.Segments) && c.Segmentation.Segments[i].Rare {
 			rows[i][0] += " (rare)"
 		}
 		rows[i] = append(rows[i], contrast.String())

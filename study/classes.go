@@ -10,58 +10,37 @@ import (
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/cluster"
+	"github.com/somrpm/somrpm/internal/regions"
 	"github.com/somrpm/somrpm/internal/tabular"
 	"github.com/somrpm/somrpm/segment"
 )
 
-// Classes are pixels of known class, from which Classify learns.
-type Classes struct {
-	// Names has one for each class, and Numbers what stands for it in the result's Labels.
-	Names   []string
-	Numbers []int
-	// Of has, for each of the model's images, nil or each pixel's class: a place in those, or −1 if it is not known.
-	Of [][]int32
-	// Notes say, each in a clause, what was left out or assumed.
-	Notes []string
-}
-
-// A LabelImage is a whole number for each pixel of an image.
+// A LabelImage is a whole number for each pixel of one of a model's images.
 type LabelImage struct {
+	// Image names that one. It may be empty if the model has no other.
+	Image  string
 	Shape  hyperspectral.Shape
 	Labels []float64
+	// File is the path that the labels came from, if any.
+	File string
 }
 
-// LabelledClasses takes a label image for each of a model's images, in order; the last ones may be missing, and any may
-// be empty. A label that is negative or NaN is no class. If there are none such, 0 is none instead, as is usual.
-func LabelledClasses(m *somrpm.SOMRPMModel, labelled ...LabelImage) (Classes, error) {
-	images, err := m.PerImage()
+var errManyClasses = fmt.Errorf("there are more than the limit of %d classes", segment.MaxCount)
+
+// LabelledClasses takes label images of some of a model's images. A label that is
+// negative or NaN is no class. If there are none such, 0 is none instead, as is usual.
+func LabelledClasses(m *somrpm.SOMRPMModel, labelled ...LabelImage) (*segment.Classes, error) {
+	byImage, err := labelsByImage(m, labelled)
 	if err != nil {
-		return Classes{}, err
+		return nil, err
 	}
-	if len(labelled) > len(images) {
-		return Classes{}, fmt.Errorf("there are %d label images, but the model has %d images", len(labelled), len(images))
+	found, hasUnknown, err := distinctLabels(labelled)
+	if err != nil {
+		return nil, err
 	}
-	found, least := map[int]bool{}, 1.0
-	for i, l := range labelled {
-		if shape := images[i].Info().Shape; l.Labels != nil &&
-			(!slices.Equal(l.Shape, shape) || len(l.Labels) != shape.Pixels()) {
-			return Classes{}, fmt.Errorf("the label image is %v, but %s is %v", l.Shape, images[i].ImageName(), shape)
-		}
-		for pixel, label := range l.Labels {
-			switch {
-			case !(label >= 0):
-				least = 0
-			case label != math.Floor(label) || label > math.MaxInt32:
-				return Classes{}, fmt.Errorf("labels must be whole numbers, but that at %s is %v", l.Shape.PixelName(pixel), label)
-			case len(found) > segment.MaxCount+1:
-				return Classes{}, errManyClasses
-			default:
-				found[int(label)] = true
-			}
-		}
-	}
-	c := Classes{Of: make([][]int32, len(images))}
-	if found[0] && least > 0 {
+	c := &segment.Classes{Fingerprint: m.SOM.Fingerprint()}
+	if found[0] && !hasUnknown {
 		delete(found, 0)
 		c.Notes = []string{"label 0 was taken as no class (it is one in an image that marks any pixel as unknown with −1)"}
 	}
@@ -69,48 +48,87 @@ func LabelledClasses(m *somrpm.SOMRPMModel, labelled ...LabelImage) (Classes, er
 	for _, number := range c.Numbers {
 		c.Names = append(c.Names, fmt.Sprint("class ", number))
 	}
-	for i, l := range labelled {
-		for _, label := range l.Labels {
-			class := -1
-			if label >= least {
-				class, _ = slices.BinarySearch(c.Numbers, int(label))
+	for _, image := range m.Images() {
+		own := byImage[image.Name()]
+		c.Files = append(c.Files, own.File)
+		addExamples(c, image, func(pixel int) int {
+			if own.Labels == nil || !(own.Labels[pixel] >= 0) {
+				return -1
 			}
-			c.Of[i] = append(c.Of[i], int32(class))
-		}
+			return slices.Index(c.Numbers, int(own.Labels[pixel]))
+		})
+	}
+	if slices.ContainsFunc(labelled, func(l LabelImage) bool { return l.File == "" }) {
+		c.Files = nil
 	}
 	return c, nil
 }
 
-var errManyClasses = fmt.Errorf("there are more than the limit of %d classes", segment.MaxCount)
+func labelsByImage(m *somrpm.SOMRPMModel, labelled []LabelImage) (map[string]LabelImage, error) {
+	byImage := map[string]LabelImage{}
+	for _, l := range labelled {
+		image, err := m.Image(l.Image)
+		if err != nil {
+			return nil, fmt.Errorf("a label image must be of one of the model's: %w", err)
+		}
+		if shape := image.Info().Shape; !slices.Equal(l.Shape, shape) || len(l.Labels) != shape.Pixels() {
+			return nil, fmt.Errorf("the label image is %v, but %s is %v", l.Shape, image.Name(), shape)
+		}
+		if byImage[image.Name()].Labels != nil {
+			return nil, fmt.Errorf("%s has two label images", image.Name())
+		}
+		byImage[image.Name()] = l
+	}
+	return byImage, m.Check()
+}
+
+func distinctLabels(labelled []LabelImage) (found map[int]bool, hasUnknown bool, _ error) {
+	found = map[int]bool{}
+	for _, l := range labelled {
+		for pixel, label := range l.Labels {
+			switch {
+			case !(label >= 0):
+				hasUnknown = true
+			case label != math.Floor(label) || label > math.MaxInt32:
+				return nil, false, fmt.Errorf("labels must be whole numbers, but that at %s is %v", l.Shape.PixelName(pixel), label)
+			case len(found) > segment.MaxCount+1:
+				return nil, false, errManyClasses
+			default:
+				found[int(label)] = true
+			}
+		}
+	}
+	return found, hasUnknown, nil
+}
 
 // RegionClasses makes a class of each of some regions, or of all if none is named. A pixel in several has no class.
-func RegionClasses(m *somrpm.SOMRPMModel, names ...string) (Classes, error) {
-	images, err := m.PerImage()
-	if err != nil {
-		return Classes{}, err
+func RegionClasses(m *somrpm.SOMRPMModel, names ...string) (*segment.Classes, error) {
+	if err := m.Check(); err != nil {
+		return nil, err
 	}
 	if len(names) == 0 {
-		names = m.RegionNames()
+		names = regions.Names(m.Regions())
 	}
-	const unknown, shared = -1, -2
-	c, overlaps := Classes{Names: slices.Clone(names), Numbers: tabular.RowMajor(len(names))}, 0
-	for _, image := range images {
-		classes := slices.Repeat([]int32{unknown}, image.Info().Shape.Pixels())
+	c := &segment.Classes{Names: slices.Clone(names), Numbers: tabular.RowMajor(len(names)), Fingerprint: m.SOM.Fingerprint()}
+	overlaps := 0
+	for _, image := range m.Images() {
+		masks := make([]*hyperspectral.Mask, len(names))
 		for class, name := range names {
 			region, err := image.Region(name)
 			if err != nil {
-				return Classes{}, err
+				return nil, err
 			}
-			for pixel, earlier := range classes {
-				if region.Mask.Has(pixel) && earlier == unknown {
-					classes[pixel] = int32(class)
-				} else if region.Mask.Has(pixel) && earlier != shared {
-					classes[pixel] = shared
-					overlaps++
-				}
-			}
+			masks[class] = region.Mask
 		}
-		c.Of = append(c.Of, classes)
+		addExamples(c, image, func(pixel int) int {
+			has := func(mask *hyperspectral.Mask) bool { return mask.Has(pixel) }
+			class := slices.IndexFunc(masks, has)
+			if class >= 0 && slices.ContainsFunc(masks[class+1:], has) {
+				overlaps++
+				return -1
+			}
+			return class
+		})
 	}
 	if overlaps > 0 {
 		c.Notes = []string{fmt.Sprintf("%d pixels are in several regions, and served as examples of none", overlaps)}
@@ -118,67 +136,68 @@ func RegionClasses(m *somrpm.SOMRPMModel, names ...string) (Classes, error) {
 	return c, nil
 }
 
+// addExamples cuts each class of an image into slabs. classOf is negative for a pixel that has none.
+func addExamples(c *segment.Classes, image *somrpm.Image, classOf func(pixel int) int) {
+	const blocks = 5
+	shape, pixels := image.Info().Shape, make([][]int, len(c.Names))
+	for pixel := range shape.Pixels() {
+		if class := classOf(pixel); class >= 0 && image.Neuron(pixel) >= 0 {
+			pixels[class] = append(pixels[class], pixel)
+		}
+	}
+	places := map[segment.Example]int{}
+	for class, own := range pixels {
+		for i, block := range shape.Slabs(own, blocks) {
+			example := segment.Example{Neuron: image.Neuron(own[i]), Class: class, Block: block}
+			if _, isListed := places[example]; !isListed {
+				places[example], c.Examples = len(c.Examples), append(c.Examples, example)
+			}
+			c.Examples[places[example]].Pixels++
+		}
+	}
+}
+
 // Classify gives every pixel one of some classes, by its neuron. It needs no cube, and does not change the model.
-func Classify(ctx context.Context, m *somrpm.SOMRPMModel, classes Classes) (*Segments, error) {
+func Classify(ctx context.Context, m *somrpm.SOMRPMModel, classes *segment.Classes) (*Segments, error) {
 	neurons, err := neuronsOf(m)
 	if err != nil {
 		return nil, err
 	}
-	examples, err := classes.examples(m)
+	if err := checkClasses(classes, m); err != nil {
+		return nil, err
+	}
+	votes, err := cluster.Classify(ctx, neurons, classes.Examples)
 	if err != nil {
 		return nil, err
 	}
-	found, err := segment.Classify(ctx, neurons, examples)
-	if err != nil {
+	found := &segment.Segmentation{
+		Segments: segmentsOf(votes.Of, len(classes.Names)), Found: len(classes.Names), Fingerprint: classes.Fingerprint,
+		Classes: classes, Confidence: votes.Confidence, Confusion: votes.Confusion, Notes: slices.Clone(classes.Notes),
+	}
+	labelClasses(found.Segments, classes, m)
+	for i, class := range found.Segments {
+		if class.Neurons == nil {
+			found.Notes = append(found.Notes, fmt.Sprintf("%q wins no neuron, and so no pixel", classes.Names[i]))
+		}
+	}
+	if err := found.Check(len(votes.Of)); err != nil {
 		return nil, err
 	}
-	s := &Segments{
-		Names: slices.Clone(classes.Names), Numbers: slices.Clone(classes.Numbers), Notes: slices.Clone(classes.Notes),
-		Of: found.Of, Confidence: found.Confidence, Confusion: found.Confusion, model: new(*m),
-	}
-	for i, name := range s.Names {
-		if old, err := m.Region(name); err == nil && !old.Automatic && !s.isJust(old) {
-			s.Names[i] = freeName(m, name+", classified")
-		}
-		if s.neurons(i) == nil {
-			s.Notes = append(s.Notes, fmt.Sprintf("%q wins no neuron, and so no pixel", name))
-		}
-	}
-	return s, nil
+	return newSegments(m, found), nil
 }
 
-// examples cuts each class of each image into slabs.
-func (c Classes) examples(m *somrpm.SOMRPMModel) (examples []segment.Example, _ error) {
-	const blocks = 5
-	images, err := m.PerImage()
-	switch {
-	case err != nil:
-		return nil, err
-	case len(c.Names) > segment.MaxCount:
-		return nil, errManyClasses
-	case len(c.Of) != len(images) || len(c.Numbers) != len(c.Names):
-		return nil, errors.New("the classes are those of another model")
+func checkClasses(c *segment.Classes, m *somrpm.SOMRPMModel) error {
+	if c == nil || c.Fingerprint != m.SOM.Fingerprint() || len(c.Numbers) != len(c.Names) ||
+		slices.ContainsFunc(c.Examples, func(e segment.Example) bool { return e.Class >= len(c.Names) }) {
+		return errors.New("the classes are not those of this model's SOM")
 	}
-	hasExample := make([]bool, len(c.Names))
-	for i, image := range images {
-		bmu, _ := image.BMU() // the model has been checked
-		pixels := make([][]int, len(c.Names))
-		for pixel, class := range c.Of[i] {
-			if len(c.Of[i]) != len(bmu) || int(class) >= len(c.Names) {
-				return nil, errors.New("the classes are those of another model")
-			}
-			if class >= 0 && bmu[pixel] >= 0 {
-				pixels[class], hasExample[class] = append(pixels[class], pixel), true
-			}
-		}
-		for class, own := range pixels {
-			for j, block := range image.Info().Shape.Slabs(own, blocks) {
-				examples = append(examples, segment.Example{Neuron: int(bmu[own[j]]), Class: class, Block: block})
-			}
+	if len(c.Names) > segment.MaxCount {
+		return errManyClasses
+	}
+	for class, name := range c.Names {
+		if !slices.ContainsFunc(c.Examples, func(e segment.Example) bool { return e.Class == class }) {
+			return fmt.Errorf("%q has no measured pixel of its own to learn from", name)
 		}
 	}
-	if class := slices.Index(hasExample, false); class >= 0 {
-		return nil, fmt.Errorf("%q has no measured pixel of its own to learn from", c.Names[class])
-	}
-	return examples, nil
+	return nil
 }

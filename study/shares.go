@@ -3,11 +3,12 @@ package study
 import (
 	"cmp"
 	"fmt"
-	"io"
+	"image/color"
 	"slices"
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/regions"
 	"github.com/somrpm/somrpm/internal/sheet"
 )
 
@@ -16,6 +17,8 @@ type Shares struct {
 	Images []ImageShares
 	// Names has one for each region or segment.
 	Names []string
+	// Colours is nil unless they are segments.
+	Colours []color.NRGBA
 }
 
 // ImageShares are those of one image.
@@ -35,9 +38,9 @@ func (s ImageShares) Share(i int) float64 { return float64(s.Pixels[i]) / float6
 // RegionShares returns those of some of a model's regions, or of all if none is named.
 func RegionShares(m *somrpm.SOMRPMModel, names ...string) (*Shares, error) {
 	if len(names) == 0 {
-		names = m.RegionNames()
+		names = regions.Names(m.Regions())
 	}
-	return sharesOf(m, names, func(image *somrpm.SOMRPMModel) (pixels []int, _ error) {
+	return sharesOf(m, names, func(image *somrpm.Image) (pixels []int, _ error) {
 		for _, name := range names {
 			region, err := image.Region(name)
 			if err != nil {
@@ -50,17 +53,21 @@ func RegionShares(m *somrpm.SOMRPMModel, names ...string) (*Shares, error) {
 }
 
 func sharesOf(
-	m *somrpm.SOMRPMModel, names []string, count func(image *somrpm.SOMRPMModel) ([]int, error),
+	m *somrpm.SOMRPMModel, names []string, count func(image *somrpm.Image) ([]int, error),
 ) (*Shares, error) {
-	images, err := m.PerImage()
+	err := m.Check()
 	if err != nil {
 		return nil, err
 	}
-	s, unit := &Shares{Names: slices.Clone(names)}, lengthUnit(m.Info().PixelSize)
+	images := m.Images()
+	if images == nil {
+		return nil, somrpm.ErrNoImage
+	}
+	s, unit := &Shares{Names: slices.Clone(names)}, lengthUnit(images[0].Info().PixelSize)
 	for _, image := range images {
 		info := image.Info()
 		own := ImageShares{
-			Name: image.ImageName(), Total: cmp.Or(info.Placed().Count(), info.Shape.Pixels()),
+			Name: image.Name(), Total: cmp.Or(info.Placed().Count(), info.Shape.Pixels()),
 		}
 		own.PixelExtent, own.Unit = pixelExtent(info, unit)
 		if own.Pixels, err = count(image); err != nil {
@@ -97,21 +104,6 @@ func pixelExtent(info hyperspectral.Info, u unit) (extent float64, name string) 
 		return 0, ""
 	}
 	return extent, name
-}
-
-// WriteCSV writes a row for each image and name. The size and its unit are empty where a pixel's sides are not known.
-func (s *Shares) WriteCSV(w io.Writer) error {
-	out := sheet.NewCSV(w, "sample", "name", "pixels", "share", "size", "unit")
-	for _, image := range s.Images {
-		for i, name := range s.Names {
-			size := ""
-			if image.PixelExtent > 0 {
-				size = fmt.Sprintf("%.6g", image.PixelExtent*float64(image.Pixels[i]))
-			}
-			out.Row(image.Name, name, image.Pixels[i], fmt.Sprintf("%.6g", image.Share(i)), size, image.Unit)
-		}
-	}
-	return out.Flush()
 }
 
 // table has a row for each name, and a column for each image.

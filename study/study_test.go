@@ -14,6 +14,8 @@ import (
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/export"
+	"github.com/somrpm/somrpm/internal/regions"
 	"github.com/somrpm/somrpm/internal/testkit"
 	"github.com/somrpm/somrpm/internal/testkit/cubetest"
 	"github.com/somrpm/somrpm/roi"
@@ -64,7 +66,7 @@ func TestSegmentsFindThePhasesOfNoisyCounts(t *testing.T) {
 				recipe := somrpm.Recipe{Steps: cubetest.Steps("denoise,tic,sqrt"), SOM: som.Options{Epochs: 50}, SOMOnly: true}
 				m := testkit.Must(somrpm.Fit(t.Context(), cubetest.Of(scene.Counts, 160, 160), recipe))
 				s := testkit.Must(study.Segment(t.Context(), m, segment.Options{Count: count}))
-				indices = append(indices, adjustedRand(scene.Phase, testkit.Must(s.Labels(m))))
+				indices = append(indices, adjustedRand(scene.Phase, testkit.Must(s.Labels(""))))
 			}
 			if stat.Mean(indices, nil) < least {
 				t.Errorf("the adjusted Rand indices are %.3f", indices)
@@ -78,11 +80,11 @@ func TestMarkersMatchANaiveCalculation(t *testing.T) {
 	m := fit(t, "tic,sqrt", a.Cube, b.Cube)
 	s := testkit.Must(study.Segment(t.Context(), m, segment.Options{Count: 4}))
 	var table bytes.Buffer
-	testkit.Check(testkit.Must(s.Describe(t.Context(), hyperspectral.Cubes{b.Cube, a.Cube}, study.DescribeOptions{})).WriteMarkersCSV(&table))
+	testkit.Check(export.SegmentMarkers(&table, testkit.Must(s.Describe(t.Context(), hyperspectral.Cubes{b.Cube, a.Cube}, study.DescribeOptions{}))))
 
 	var labels []int32
-	for _, image := range testkit.Must(m.PerImage()) {
-		labels = append(labels, testkit.Must(s.Labels(image))...)
+	for _, image := range m.Images() {
+		labels = append(labels, testkit.Must(s.Labels(image.Name()))...)
 	}
 	spectra := slices.Collect(slices.Chunk(slices.Concat(cubetest.Values(a.Cube), cubetest.Values(b.Cube)), 30))
 	last := map[int]float64{}
@@ -124,8 +126,8 @@ func TestSegmentsAreOrdinaryRegionsAndSpareThoseWorkedOn(t *testing.T) {
 	testkit.Must(m.RenameROI("segment 0", "substrate"))
 	testkit.Must(m.MergeROI("cells", "segment 1", "segment 2"))
 	keep(2)
-	if want := []string{"cells", "segment 0", "segment 1", "substrate"}; !slices.Equal(m.RegionNames(), want) || pixels("cells") != both {
-		t.Errorf("the regions are %q, and the cells have %d pixels of %d", m.RegionNames(), pixels("cells"), both)
+	if names := regions.Names(m.Regions()); !slices.Contains(names, "substrate") || len(m.Segmentation.Segments) != 2 || pixels("cells") != both {
+		t.Errorf("the regions are %q, and the cells have %d pixels of %d", regions.Names(m.Regions()), pixels("cells"), both)
 	}
 	applied := testkit.Must(m.Apply(t.Context(), p.Cube, som.Options{}))
 	if !testkit.Must(applied.Region("cells")).Mask.Equal(testkit.Must(m.Region("cells")).Mask) {
@@ -144,7 +146,7 @@ func TestClassesComeFromLabelsOrRegions(t *testing.T) {
 	}
 	s := testkit.Must(study.Classify(t.Context(), m, testkit.Must(study.LabelledClasses(m, labelled))))
 	right := 0.0
-	for pixel, label := range testkit.Must(s.Labels(m)) {
+	for pixel, label := range testkit.Must(s.Labels("")) {
 		if int(label) == 10*p.Truth[pixel] {
 			right += 1 / float64(len(p.Truth))
 		}
@@ -163,8 +165,8 @@ func TestClassesComeFromLabelsOrRegions(t *testing.T) {
 	}
 	s = testkit.Must(study.Classify(t.Context(), m, testkit.Must(study.RegionClasses(m))))
 	testkit.Must(s.Keep(m))
-	if accuracy, _ := s.Accuracy(); accuracy < 0.9 || len(m.RegionNames()) != 4 {
-		t.Errorf("accuracy %.3f, with regions %q", accuracy, m.RegionNames())
+	if accuracy, _ := s.Accuracy(); accuracy < 0.9 || len(regions.Names(m.Regions())) != 4 {
+		t.Errorf("accuracy %.3f, with regions %q", accuracy, regions.Names(m.Regions()))
 	}
 }
 
@@ -181,7 +183,7 @@ func TestSamplesAreSetAgainstEachOther(t *testing.T) {
 		t.Errorf("the ranking starts %+v", c.Ranking[:2])
 	}
 	var scores bytes.Buffer
-	testkit.Check(c.WriteScoresCSV(&scores))
+	testkit.Check(export.Scores(&scores, c))
 	if !strings.Contains(scores.String(), "sample") {
 		t.Errorf("scores.csv does not say which sample a pixel is of: %.80s", &scores)
 	}

@@ -23,7 +23,6 @@ func applyCommand() *cobra.Command {
 	}
 	a.output.defineForModel(cmd)
 	a.defineMask(cmd.Flags())
-	a.output.Flags = recordFlags(cmd.Flags())
 	return cmd
 }
 
@@ -32,10 +31,13 @@ func (a *applier) run(cmd *cobra.Command, modelPath, cubePath string) error {
 	if err != nil {
 		return err
 	}
-	if err := a.readPeaksFor(cmd.Context()); err != nil {
+	if err := a.readLists(cmd.Context()); err != nil {
 		return err
 	}
 	a.output.Inputs = append([]string{modelPath}, a.files...)
+	a.output.Sources = a.sourcesOf(cubePath)
+	a.output.Sources.Model = recordedPath(modelPath)
+	defer watchResults(cmd, a.output.Dir)()
 	result, err := a.output.Apply(cmd.Context(), m, cubefile.Path(cubePath), a.recipe)
 	if err != nil {
 		return err

@@ -65,6 +65,6 @@ func (c *comparer) run(cmd *cobra.Command, path string, names []string) error {
 	if err != nil {
 		return err
 	}
-	c.output.Inputs = c.files
+	c.output.Inputs, c.output.Model = c.files, path
 	return c.output.write(cmd, files, result)
 }

@@ -2,7 +2,7 @@ package main
 
 import (
 	"errors"
-	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -10,7 +10,9 @@ import (
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/hyperspectral/cubefile"
 	"github.com/somrpm/somrpm/internal/fault"
+	"github.com/somrpm/somrpm/internal/ledger"
 	"github.com/somrpm/somrpm/report"
 )
 
@@ -50,8 +52,14 @@ func (c *converter) run(cmd *cobra.Command, from, to string) error {
 		return err
 	}
 	defer opened.Close()
-	if fault.IsAmong(to, c.files) {
-		return fmt.Errorf("the result would replace its own input, %s: choose another name", to)
+	beside := output{report.Folder{Dir: filepath.Dir(to), Inputs: slices.Concat(c.files, opened.Info().Files)}}
+	if err := checkTarget(to, beside.Inputs); err != nil {
+		return err
+	}
+	if c.picked != nil {
+		if err := beside.Check(ctx, report.Peaks(c.picked)); err != nil {
+			return err
+		}
 	}
 	cube, err := opened.WithMask(c.recipe.Mask)
 	if err != nil {
@@ -73,12 +81,20 @@ func (c *converter) run(cmd *cobra.Command, from, to string) error {
 			return err
 		}
 	}
-	beside := output{report.Folder{Dir: filepath.Dir(to), Inputs: c.files}}
-	if err := beside.SaveCube(ctx, filepath.Base(to), cube); err != nil {
+	if err := cubefile.Save(ctx, to, cube); err != nil {
 		return err
 	}
 	say(cmd, "Wrote %s: %v", to, cube)
 	return beside.writePeaks(cmd, c.picked)
+}
+
+// checkTarget refuses to replace any cube but one that was converted, and has not been changed since.
+func checkTarget(path string, inputs []string) error {
+	_, err := os.Lstat(path)
+	if isInput := fault.IsAmong(path, inputs); isInput || err == nil && !ledger.IsIntact(path, ledger.Cube) {
+		return &report.ConflictError{Path: path, IsInput: isInput}
+	}
+	return nil
 }
 
 func (c *converter) resample(cube *hyperspectral.Cube) (_ *hyperspectral.Cube, err error) {

@@ -41,13 +41,12 @@ func exploreCommand() *cobra.Command {
 	cubesVar(cmd, &s.cubes, ", as other commands take them")
 	cmd.Flags().StringVarP(&s.opts.Dir, "output", "o", "", "`DIR` for new fits (default: that of the first cube)")
 	s.defineMask(cmd.Flags())
-	s.opts.Flags = recordFlags(cmd.Flags())
 	return cmd
 }
 
 // load returns no model if the first file is a cube too.
 func (s *server) load(ctx context.Context, first string, more []string) (*somrpm.SOMRPMModel, error) {
-	s.opts.KeepOutliers = s.recipe.KeepOutliers
+	s.opts.KeepOutliers, s.opts.Commands = s.recipe.KeepOutliers, commandsFor
 	m, err := loadIfModel(ctx, first)
 	if err != nil {
 		return nil, err
@@ -55,12 +54,17 @@ func (s *server) load(ctx context.Context, first string, more []string) (*somrpm
 	if m != nil {
 		s.opts.Path = first
 		s.opts.Cubes, err = s.openFor(ctx, m, more...)
+		s.opts.Sources = s.sourcesOf(more...)
+		if m.Info().Reading.Binning.Bins != nil && s.sources.Peaks == "" && !s.recipe.Reading.Binning.ChoosesBins() {
+			s.opts.Sources.Peaks = recordedPath(first) // the cubes were read into its bins
+		}
 		return m, err
 	}
 	paths := append(cubefile.Paths{first}, more...)
-	if err := s.readPeaks(ctx, paths...); err != nil {
+	if err := s.readLists(ctx, paths...); err != nil {
 		return nil, err
 	}
+	s.opts.Sources = s.sourcesOf(paths...)
 	s.opts.Cubes, err = paths.OpenAll(ctx, s.recipe.Reading)
 	return nil, err
 }

@@ -26,7 +26,7 @@ func exportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			out := report.Folder{Dir: filepath.Dir(args[1]), Inputs: args[:1]}
+			out := report.Folder{Dir: filepath.Dir(args[1]), Inputs: args[:1], Model: args[0]}
 			names, err := out.Write(cmd.Context(), files)
 			if err != nil {
 				return err

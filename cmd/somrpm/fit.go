@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/somrpm/somrpm/hyperspectral/cubefile"
 	"github.com/somrpm/somrpm/report"
 	"github.com/somrpm/somrpm/rpm"
 	"github.com/somrpm/somrpm/som"
@@ -19,7 +18,7 @@ type fitter struct {
 }
 
 func fitCommand() *cobra.Command {
-	var f fitter
+	f := fitter{input: input{takesMasks: true}}
 	cmd := &cobra.Command{
 		Use:   "fit CUBE... -o DIR",
 		Short: "Train a model on one or more cubes, and draw their similarity maps",
@@ -32,7 +31,6 @@ func fitCommand() *cobra.Command {
 	f.defineSettings(cmd.Flags())
 	f.definePreprocessing(cmd.Flags())
 	cmd.Flags().BoolVar(&f.recipe.SOMOnly, "som-only", false, "fit no RPM, and so draw a map only in the faithful scheme")
-	f.output.Flags = recordFlags(cmd.Flags())
 	cmd.MarkFlagsMutuallyExclusive("som-only", "rigidity")
 	return cmd
 }
@@ -42,15 +40,20 @@ func (f *fitter) run(cmd *cobra.Command, paths []string) error {
 	if err := f.loadWeights(); err != nil {
 		return err
 	}
-	if err := f.readPeaks(ctx, paths...); err != nil {
+	if err := f.readLists(ctx, paths...); err != nil {
 		return err
 	}
 	f.output.Inputs = append([]string{f.weightsPath}, f.files...)
+	f.output.Sources = f.sourcesOf(paths...)
+	if f.weightsPath != "" {
+		f.output.Sources.InitialWeights = recordedPath(f.weightsPath)
+	}
 	if f.picked != nil {
 		if err := f.output.Check(ctx, report.Peaks(f.picked)); err != nil {
 			return err
 		}
 	}
+	defer watchResults(cmd, f.output.Dir)()
 	bar := newProgress(cmd.ErrOrStderr())
 	recipe := f.recipe
 	recipe.SOM, recipe.Scheme = f.som, f.scheme
@@ -62,7 +65,7 @@ func (f *fitter) run(cmd *cobra.Command, paths []string) error {
 			recipe.RPMs = append(recipe.RPMs, opts)
 		}
 	}
-	result, err := f.output.FitTogether(ctx, cubefile.Paths(paths), recipe)
+	result, err := f.output.FitTogether(ctx, maskedPaths{paths, f.masks}, recipe)
 	bar.clear()
 	if err != nil {
 		return err

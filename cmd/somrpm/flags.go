@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -115,26 +114,4 @@ func listedNames(values, known []string) (names []string) {
 func viewVar(flags *pflag.FlagSet, view *somrpm.View) {
 	rigidityVar(flags, &view.Rigidity)
 	nameVar(flags, &view.Scheme, "scheme", "colours: cielab, rgb or faithful (default: the model's)")
-}
-
-// A recorded flag keeps the text that it was given.
-type recorded struct {
-	pflag.Value
-	keep func(text string)
-}
-
-func (r recorded) Set(text string) error {
-	r.keep(text)
-	return r.Value.Set(text)
-}
-
-// recordFlags returns, once they are parsed, those of a command's flags that a model does not keep. Files lose their folders.
-func recordFlags(flags *pflag.FlagSet) map[string]string {
-	given := map[string]string{}
-	for _, name := range []string{"labels", "peaks", "mz-bin", "mask", "init-weights", "pixel-size", "classes"} {
-		if f := flags.Lookup(name); f != nil {
-			f.Value = recorded{f.Value, func(text string) { given[name] = filepath.Base(text) }}
-		}
-	}
-	return given
 }

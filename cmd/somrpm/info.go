@@ -33,10 +33,10 @@ func describe(cmd *cobra.Command, path string, in *input) error {
 		return err
 	}
 	if m != nil {
-		describeModel(cmd, m)
+		describeModel(cmd, m, path)
 		return nil
 	}
-	if err := in.readPeaks(cmd.Context(), path); err != nil {
+	if err := in.readLists(cmd.Context(), path); err != nil {
 		return err
 	}
 	info, err := cubefile.Path(path).Describe(cmd.Context(), in.recipe.Reading)
@@ -94,9 +94,13 @@ func pixelSize(info hyperspectral.Info) string {
 	return strings.Join(texts, " × ")
 }
 
-func describeModel(cmd *cobra.Command, m *somrpm.SOMRPMModel) {
+func describeModel(cmd *cobra.Command, m *somrpm.SOMRPMModel, path string) {
 	o := m.SOM.Options
 	say(cmd, "%v", m)
 	say(cmd, "Training: %d %s epochs, %s neighbourhood, %s decay of sigma from %g to %g, %s initial weights, seed %d",
 		o.Epochs, o.Mode, o.Neighbourhood, o.Decay, o.SigmaMax, o.SigmaMin, o.Init, m.SOM.Seed)
+	if m.Origin.Version != "" {
+		say(cmd, "Made by somrpm %s", m.Origin.Version)
+	}
+	say(cmd, "To make it again:\n  %s", strings.Join(commandsFor(m, path), "\n  "))
 }

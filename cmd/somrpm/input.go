@@ -1,15 +1,12 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -18,6 +15,8 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/hyperspectral/cubefile"
 	"github.com/somrpm/somrpm/hyperspectral/peaks"
+	"github.com/somrpm/somrpm/internal/fault"
+	"github.com/somrpm/somrpm/internal/regions"
 )
 
 // input holds the flags that say how to read a cube.
@@ -27,6 +26,11 @@ type input struct {
 	// files are those that the flags name.
 	files []string
 	peaks string
+	// sources has their paths as a model keeps them.
+	sources somrpm.Sources
+	// masks has one for each cube, if --mask names a model of several. Only a command that sets takesMasks allows that.
+	masks      []*hyperspectral.Mask
+	takesMasks bool
 	// picked is set once --peaks auto has been carried out.
 	picked *peaks.Picked
 }
@@ -52,8 +56,9 @@ func (in *input) defineReading(flags *pflag.FlagSet) {
 		return nil
 	}}, "mz-bin", "sum an imzML file's spectra into bins this wide, as in 0.1Da or 50ppm")
 	flags.StringVar(&in.peaks, "peaks", "",
-		"sum peaks: auto picks them, or a text or CSV `FILE` lists their m/z, each --mz-bin wide (default 1Da)")
-	flags.StringVar(&how.Labels, "labels", "", "a text or CSV `FILE` with a label for each channel")
+		"sum peaks: auto picks them, or a text or CSV `FILE` lists their m/z, each --mz-bin wide (default 1Da); "+
+			"a model gives its own")
+	flags.StringVar(&how.Labels, "labels", "", "a text or CSV `FILE` with a label for each channel, or a model that has them")
 	flags.Var(parsed{"X[,Y[,Z]]", func(text string) error { return parsePixelSize(text, how) }},
 		"pixel-size", "a pixel's width, and perhaps its height and depth, as in 2.5um or 50,200um")
 	nameVar(flags, &how.Scans.Polarity, "polarity", "read only the positive or the negative scans of an imzML file")
@@ -64,12 +69,63 @@ func (in *input) defineReading(flags *pflag.FlagSet) {
 // defineMask also defines the flags of defineReading.
 func (in *input) defineMask(flags *pflag.FlagSet) {
 	in.defineReading(flags)
-	flags.Var(parsed{"FILE", func(path string) (err error) {
-		in.files = append(in.files, path)
-		in.recipe.Mask, err = cubefile.LoadMask(context.Background(), path)
-		return err
-	}}, "mask", "an image (.npy, PNG, TIFF or MAT) that is non-zero for the pixels that take part")
+	flags.Var(parsed{"FILE", in.loadMask}, "mask",
+		"an image (.npy, PNG, TIFF or MAT) that is non-zero for the pixels that take part; or a model, for its own")
 	flags.BoolVar(&in.recipe.KeepOutliers, "keep-outliers", false, "do not leave out isolated hot pixels")
+}
+
+func (in *input) loadMask(path string) error {
+	ctx := context.Background()
+	in.files, in.sources.Mask, in.recipe.Mask, in.masks = append(in.files, path), recordedPath(path), nil, nil
+	m, err := loadIfModel(ctx, path)
+	if err != nil {
+		return err
+	}
+	if m == nil {
+		in.recipe.Mask, err = cubefile.LoadMask(ctx, path)
+		return err
+	}
+	for _, image := range m.Images() {
+		in.masks = append(in.masks, image.Info().Unscreened().Mask)
+	}
+	if len(in.masks) == 1 {
+		in.recipe.Mask, in.masks = in.masks[0], nil
+	} else if !in.takesMasks || in.masks == nil {
+		return errors.New("that model does not have just one image")
+	}
+	return nil
+}
+
+// maskedPaths are files that each have a mask of their own, if any has.
+type maskedPaths struct {
+	paths cubefile.Paths
+	masks []*hyperspectral.Mask
+}
+
+func (p maskedPaths) OpenAll(ctx context.Context, how hyperspectral.Reading) (hyperspectral.Cubes, error) {
+	if p.masks != nil && len(p.masks) != len(p.paths) {
+		return nil, fmt.Errorf("--mask names a model of %d images, but there are %d cubes", len(p.masks), len(p.paths))
+	}
+	cubes, err := p.paths.OpenAll(ctx, how)
+	for i := 0; i < len(p.masks) && err == nil; i++ {
+		masked, err := cubes[i].WithMask(p.masks[i])
+		if err != nil {
+			return nil, errors.Join(fault.Named(p.paths[i], err), cubes.Close())
+		}
+		cubes[i] = masked
+	}
+	return cubes, err
+}
+
+// sourcesOf returns what a model is to keep of these flags, and of its cubes' paths.
+func (in *input) sourcesOf(cubes ...string) somrpm.Sources {
+	sources, how := in.sources, in.recipe.Reading
+	how.LabelList, how.Binning.Peaks, how.Binning.Bins = nil, nil, nil
+	if how.Labels != "" {
+		how.Labels = recordedPath(how.Labels)
+	}
+	sources.Cubes, sources.Reading, sources.PickedPeaks = recordedPaths(cubes), how, in.picked != nil
+	return sources
 }
 
 // definePreprocessing also defines the flags of defineMask.
@@ -83,57 +139,40 @@ func (in *input) definePreprocessing(flags *pflag.FlagSet) {
 		"baseline[=WINDOW], derivative[=ORDER[:WINDOW]], channels=0-9+12, range=20-200")
 }
 
-var metres = map[string]float64{
-	"nm": 1e-9, "um": 1e-6, "µm": 1e-6, "μm": 1e-6, "mm": 1e-3, "cm": 1e-2, "m": 1, "km": 1e3, "in": 0.0254,
-}
+const autoPeaks = "auto"
 
-// parseLength returns metres, or 0 for anything but a number and a unit.
-func parseLength(text string) float64 {
-	length, unit := parseQuantity(text)
-	return length * metres[unit]
-}
-
-// parsePixelSize gives a side that has no unit the next one's.
-func parsePixelSize(text string, how *hyperspectral.Reading) error {
-	fields, sides := strings.Split(text, ","), []*float64{&how.PixelSize, &how.PixelHeight, &how.PixelDepth}
-	unit := ""
-	for i, field := range slices.Backward(fields) {
-		length, own := parseQuantity(field)
-		unit = cmp.Or(own, unit)
-		if i >= len(sides) || length*metres[unit] <= 0 {
-			return errors.New("a pixel's sides are positive and have a unit, as in 2.5um, 30m or 50,200um")
-		}
-		*sides[i] = length * metres[unit]
+// readLists completes the recipe's Reading by --labels and --peaks. It picks any peaks from some cubes.
+// With none, they are for a model that has its own peaks.
+func (in *input) readLists(ctx context.Context, paths ...string) error {
+	how := &in.recipe.Reading
+	if m, _ := somrpm.LoadContext(ctx, how.Labels); m != nil { // anything else is a list
+		in.files, in.sources.Labels = append(in.files, how.Labels), recordedPath(how.Labels)
+		how.Labels, how.LabelList = "", m.Info().Labels
 	}
-	return nil
-}
-
-var quantity = regexp.MustCompile(`^\s*([0-9.]+(?:e[-+]?[0-9]+)?)\s*(\S*)\s*$`)
-
-// parseQuantity returns 0 for anything but a number and perhaps a unit.
-func parseQuantity(text string) (number float64, unit string) {
-	if parts := quantity.FindStringSubmatch(strings.ToLower(text)); parts != nil {
-		number, _ = strconv.ParseFloat(parts[1], 64)
-		return number, parts[2]
-	}
-	return 0, ""
-}
-
-// readPeaks completes the recipe's Reading by --peaks, for some cubes.
-func (in *input) readPeaks(ctx context.Context, paths ...string) (err error) {
-	binning := &in.recipe.Reading.Binning
 	switch {
-	case in.peaks == "":
+	case in.peaks == "", in.peaks == autoPeaks && len(paths) == 0:
 		return nil
-	case in.peaks == "auto" && binning.ChoosesBins():
+	case in.peaks != autoPeaks:
+		return in.loadPeaks(ctx)
+	case how.Binning.ChoosesBins():
 		return errors.New("--peaks auto finds each peak's width, so it takes no --mz-bin")
-	case in.peaks == "auto":
-		if in.picked, err = cubefile.Paths(paths).PickPeaks(ctx, in.recipe.Reading); err == nil {
-			binning.Bins = in.picked.Bins()
-		}
-		return err
 	}
-	in.files = append(in.files, in.peaks)
+	picked, err := cubefile.Paths(paths).PickPeaks(ctx, *how)
+	if err == nil {
+		in.picked, how.Binning.Bins = picked, picked.Bins()
+	}
+	return err
+}
+
+func (in *input) loadPeaks(ctx context.Context) (err error) {
+	binning := &in.recipe.Reading.Binning
+	in.files, in.sources.Peaks = append(in.files, in.peaks), recordedPath(in.peaks)
+	if m, _ := somrpm.LoadContext(ctx, in.peaks); m != nil { // anything else is a list
+		if binning.Bins = m.Info().Reading.Binning.Bins; binning.Bins == nil {
+			return fmt.Errorf("%s has no summed peaks", in.peaks)
+		}
+		return nil
+	}
 	if !binning.ChoosesBins() {
 		if binning.Bins, err = cubefile.LoadBins(in.peaks); err != nil || binning.Bins != nil {
 			return err
@@ -145,18 +184,10 @@ func (in *input) readPeaks(ctx context.Context, paths ...string) (err error) {
 
 // open reads one cube.
 func (in *input) open(ctx context.Context, path string) (*hyperspectral.Cube, error) {
-	if err := in.readPeaks(ctx, path); err != nil {
+	if err := in.readLists(ctx, path); err != nil {
 		return nil, err
 	}
 	return cubefile.Path(path).Open(ctx, in.recipe.Reading)
-}
-
-// readPeaksFor is readPeaks for cubes that a model is to take. It has its own peaks, so none are picked.
-func (in *input) readPeaksFor(ctx context.Context) error {
-	if in.peaks == "auto" {
-		return nil
-	}
-	return in.readPeaks(ctx)
 }
 
 // openFor reads files as the model's own cubes were read.
@@ -165,13 +196,16 @@ func (in *input) openFor(
 	m *somrpm.SOMRPMModel,
 	paths ...string,
 ) (cubes hyperspectral.Cubes, err error) {
-	images, err := m.PerImage()
-	if err := cmp.Or(err, in.readPeaksFor(ctx)); err != nil {
+	images := m.Images()
+	if images == nil {
+		return nil, somrpm.ErrNoImage
+	}
+	if err := in.readLists(ctx); err != nil {
 		return nil, err
 	}
 	for _, path := range paths {
 		name := filepath.Base(path)
-		own := max(slices.IndexFunc(images, func(image *somrpm.SOMRPMModel) bool { return image.Info().Name == name }), 0)
+		own := max(slices.IndexFunc(images, func(image *somrpm.Image) bool { return image.Info().Name == name }), 0)
 		cube, err := cubefile.Path(path).Open(ctx, in.recipe.Reading.Like(images[own].Info(), name))
 		if err != nil {
 			return nil, errors.Join(err, cubes.Close())
@@ -188,7 +222,10 @@ func cubesVar(cmd *cobra.Command, paths *[]string, usage string) {
 
 // splitCubes moves to the cubes those of some arguments that are files, and not names in the model.
 func splitCubes(m *somrpm.SOMRPMModel, args []string, cubes *[]string) (names []string) {
-	known := slices.Concat(m.RegionNames(), m.ImageNames())
+	known := regionNames(m)
+	for _, image := range m.Images() {
+		known = append(known, image.Name())
+	}
 	for _, arg := range args {
 		if _, err := os.Stat(arg); err == nil && len(*cubes) > 0 && !slices.Contains(known, arg) {
 			*cubes = append(*cubes, arg)
@@ -220,3 +257,5 @@ func sayLeftOut(cmd *cobra.Command, cube hyperspectral.Info) {
 		say(cmd, "Left out: %s", left)
 	}
 }
+
+func regionNames(m *somrpm.SOMRPMModel) []string { return regions.Names(m.Regions()) }

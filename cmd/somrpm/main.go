@@ -37,6 +37,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (status i
 	root := &cobra.Command{
 		Use:           "somrpm",
 		Short:         "Turn hyperspectral images into similarity maps",
+		Version:       somrpm.Version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -89,6 +90,8 @@ func hint(err error) string {
 		return " (--polarity, --ms-level)"
 	case errors.Is(err, somrpm.ErrMissingCube):
 		return " (--cube FILE)"
+	case errors.Is(err, somrpm.ErrNoImage):
+		return " (somrpm apply)"
 	case isOverlap && !overlap.Within:
 		return " (--drop-shared)"
 	case isKept:

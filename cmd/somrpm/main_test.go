@@ -17,6 +17,7 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/hyperspectral/npy"
 	"github.com/somrpm/somrpm/internal/atomicfile"
+	"github.com/somrpm/somrpm/internal/regions"
 	"github.com/somrpm/somrpm/internal/testkit"
 	"github.com/somrpm/somrpm/render/chart"
 	"github.com/somrpm/somrpm/roi"
@@ -234,7 +235,7 @@ func TestNothingIsLost(t *testing.T) {
 		})
 	}
 	commands.Wait()
-	if names := testkit.Must(somrpm.Load("out/model.npz")).RegionNames(); len(names) != 4 {
+	if names := regions.Names(testkit.Must(somrpm.Load("out/model.npz")).Regions()); len(names) != 4 {
 		t.Errorf("concurrent commands left %v", names)
 	}
 	testkit.Check(atomicfile.Write("truth.npy", func(w io.Writer) error { return npy.WriteMatrix(w, testkit.Noise(testkit.Rand(1), 40, 60)) }))

@@ -2,19 +2,26 @@ package main
 
 import (
 	"fmt"
+	"maps"
 	"path/filepath"
+	"slices"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/hyperspectral/peaks"
+	"github.com/somrpm/somrpm/internal/ledger"
+	"github.com/somrpm/somrpm/internal/page"
 	"github.com/somrpm/somrpm/report"
+	"github.com/somrpm/somrpm/study"
 )
 
 // output holds the flags that say where results go.
 type output struct{ report.Folder }
 
 func (o *output) defineOptional(cmd *cobra.Command) {
+	o.Commands = commandsFor
 	cmd.Flags().StringVarP(&o.Dir, "output", "o", "", "`DIR` to write into")
 	cmd.Flags().BoolVar(&o.SVG, "svg", false, "write figures as SVG too")
 }
@@ -51,10 +58,10 @@ func (o *output) writePeaks(cmd *cobra.Command, picked *peaks.Picked) error {
 }
 
 // sayResult prints what fit or apply found, with the flags that would change it.
-func (o *output) sayResult(cmd *cobra.Command, result *report.Result) {
+func (o *output) sayResult(cmd *cobra.Command, result *study.Assessment) {
 	say(cmd, "%v", result)
 	for _, image := range result.Images {
-		info := image.Info
+		info := image.Info()
 		sayChoices(cmd, info)
 		if image.Novelty.ByDistance {
 			say(cmd, "The model has no record of its noise, so novelty is by distance alone; fit it again for better")
@@ -64,17 +71,33 @@ func (o *output) sayResult(cmd *cobra.Command, result *report.Result) {
 				info.Measured(), incomplete)
 		}
 	}
-	if result.IsFlat() {
+	if page.IsFlat(result) {
 		say(cmd, "The map is nearly one colour: if a few pixels are extreme, mask them or try --preprocess log1p")
-	} else if result.IsNoisy() {
+	} else if page.IsNoisy(result) {
 		remedy := "try --preprocess denoise"
 		if result.Model.Steps().Has(hyperspectral.Denoise) {
 			remedy = "denoise before any other step, or sum pixels with convert --bin"
 		}
 		say(cmd, "The colours are largely noise (speckle %.2f): %s", result.Speckle, remedy)
 	}
-	if result.Model.Info().Shape.IsTable() && len(result.Model.Steps()) == 0 {
+	if page.IsTable(result) && len(result.Model.Steps()) == 0 {
 		say(cmd, "The columns count by their size: if their units differ, add --preprocess standardise")
 	}
 	say(cmd, "Wrote %s; start with its report.html", o.Dir)
+}
+
+// watchResults returns a function that names the results of a folder's models which have become outdated since this call.
+func watchResults(cmd *cobra.Command, dir string) func() {
+	before := ledger.Outdated(dir)
+	return func() {
+		counts := map[string]int{}
+		for _, path := range ledger.Outdated(dir) {
+			if !slices.Contains(before, path) {
+				counts[recordedPath(filepath.Dir(path))]++
+			}
+		}
+		for _, folder := range slices.Sorted(maps.Keys(counts)) {
+			say(cmd, "Outdated by this change: %s, in %s", english.Plural(counts[folder], "earlier file", ""), folder)
+		}
+	}
 }

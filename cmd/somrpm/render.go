@@ -82,17 +82,18 @@ func (r *renderer) run(cmd *cobra.Command, path string) error {
 	if err != nil {
 		return err
 	}
-	if err := m.SetPixelSides(how.PixelSize, how.PixelHeight, how.PixelDepth); err != nil {
-		return err
-	}
+	r.opts.PixelSize, r.opts.PixelHeight, r.opts.PixelDepth = how.PixelSize, how.PixelHeight, how.PixelDepth
+	r.output.Model = path
 	if err := r.findLayers(cmd, m.Info()); err != nil {
 		return err
 	}
-	if r.opts.Cubes, err = r.openFor(ctx, m, r.cubes...); err != nil {
-		return err
+	if r.cubes != nil {
+		if r.opts.Cubes, err = r.openFor(ctx, m, r.cubes...); err != nil {
+			return err
+		}
 	}
 	defer r.opts.Cubes.Close()
-	r.opts.Outlines = listedNames(r.opts.Outlines, m.RegionNames())
+	r.opts.Outlines = listedNames(r.opts.Outlines, regionNames(m))
 	files, err := report.Figures(ctx, m, r.opts)
 	if err != nil {
 		return err

@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
+	"io"
 	"math"
 	"path/filepath"
 	"slices"
@@ -15,7 +15,8 @@ import (
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral/npy"
-	"github.com/somrpm/somrpm/internal/fault"
+	"github.com/somrpm/somrpm/internal/ledger"
+	"github.com/somrpm/somrpm/internal/regions"
 	"github.com/somrpm/somrpm/report"
 	"github.com/somrpm/somrpm/roi"
 	"github.com/somrpm/somrpm/study"
@@ -75,6 +76,7 @@ func (s *selector) run(cmd *cobra.Command, path, name string, more []string) err
 	if err := s.checkFlags(cmd.Flags()); err != nil {
 		return err
 	}
+	defer watchResults(cmd, filepath.Dir(path))()
 	if s.remove {
 		_, err := somrpm.Update(ctx, path, func(m *somrpm.SOMRPMModel) error { return m.DeleteROI(name) })
 		return err
@@ -90,10 +92,13 @@ func (s *selector) run(cmd *cobra.Command, path, name string, more []string) err
 		return err
 	}
 	defer s.export.Cubes.Close()
-	if _, err := m.MatchCubes(ctx, s.export.Cubes); err != nil { // now, while no one waits for the model
-		return err
+	for _, cube := range s.export.Cubes {
+		if _, err := m.OwnCube(ctx, cube); err != nil { // now, while no one waits for the model
+			return err
+		}
 	}
-	s.output.Inputs = slices.Concat(s.files, s.export.Cubes.Files(), s.maskFiles)
+	s.sample = cmp.Or(s.sample, m.Images()[0].Name())
+	s.output.Model, s.output.Inputs = path, slices.Concat(s.files, s.export.Cubes.Files(), s.maskFiles, []string{path})
 	// The region is changed on the file as it then stands, and saved only if it can be exported.
 	var files *report.Files
 	finalName := cmp.Or(s.newName, name)
@@ -117,14 +122,12 @@ func (s *selector) run(cmd *cobra.Command, path, name string, more []string) err
 
 // edit does what the flags ask, if anything.
 func (s *selector) edit(m *somrpm.SOMRPMModel, name string, flags *pflag.FlagSet) (err error) {
-	if s.sample != "" {
-		err = m.TurnTo(s.sample)
-	}
+	_, err = m.Image(s.sample)
 	if err == nil && s.parts != nil {
 		_, err = m.MergeROI(name, s.mergedParts(m, name)...)
 	}
 	if err == nil && s.selects(flags) {
-		_, err = m.SelectROI(name, s.opts, s.shapes()...)
+		_, err = m.SelectROI(name, s.opts, regions.On(s.sample, len(m.Images()), s.shapes())...)
 	}
 	if err == nil && s.newName != "" {
 		_, err = m.RenameROI(name, s.newName)
@@ -134,8 +137,8 @@ func (s *selector) edit(m *somrpm.SOMRPMModel, name string, flags *pflag.FlagSet
 
 // mergedParts also takes names parted by commas, and any region that has the result's name already.
 func (s *selector) mergedParts(m *somrpm.SOMRPMModel, name string) []string {
-	parts := listedNames(s.parts, m.RegionNames())
-	if slices.Contains(m.RegionNames(), name) && !slices.Contains(parts, name) {
+	parts := listedNames(s.parts, regionNames(m))
+	if slices.Contains(regionNames(m), name) && !slices.Contains(parts, name) {
 		parts = append(parts, name)
 	}
 	return parts
@@ -168,14 +171,13 @@ func (s *selector) checkFlags(flags *pflag.FlagSet) error {
 
 // planExport returns the files for the folder, if there is one, and checks that nothing is in their way or the mask's.
 func (s *selector) planExport(ctx context.Context, m *somrpm.SOMRPMModel, name string) (*report.Files, error) {
-	if fault.IsAmong(s.maskOut, s.output.Inputs) {
-		return nil, fmt.Errorf("the mask would replace its own input, %s: choose another name", s.maskOut)
-	}
-	// A mask may go into the folder that the export is about to make.
-	inNewFolder := s.output.Dir != "" && filepath.Dir(s.maskOut) == filepath.Clean(s.output.Dir)
 	if s.maskOut != "" {
-		err := npy.CheckMaskPath(s.maskOut, m.Info().Shape)
-		if err != nil && (!inNewFolder || !errors.Is(err, fs.ErrNotExist)) {
+		region, err := s.regionInSample(m, name)
+		if err != nil {
+			return nil, err
+		}
+		folder, file := s.maskFile(region)
+		if err := folder.Check(ctx, file); err != nil {
 			return nil, err
 		}
 	}
@@ -189,8 +191,23 @@ func (s *selector) planExport(ctx context.Context, m *somrpm.SOMRPMModel, name s
 	return files, s.output.Check(ctx, files)
 }
 
+func (s *selector) regionInSample(m *somrpm.SOMRPMModel, name string) (*roi.Region, error) {
+	image, err := m.Image(s.sample)
+	if err != nil {
+		return nil, err
+	}
+	return image.Region(name)
+}
+
+// maskFile is that of --mask-out. Later fits rest on it, so it stays when the region changes.
+func (s *selector) maskFile(region *roi.Region) (ledger.Folder, []ledger.File) {
+	write := func(_ context.Context, w io.Writer) error { return npy.WriteMask(w, region.Mask) }
+	return ledger.Folder{Dir: filepath.Dir(s.maskOut), Inputs: s.output.Inputs},
+		[]ledger.File{{Name: filepath.Base(s.maskOut), Owner: ledger.Owner{Kind: ledger.Mask}, Write: write}}
+}
+
 func (s *selector) finish(cmd *cobra.Command, m *somrpm.SOMRPMModel, name string, files *report.Files) error {
-	region, err := m.Region(name)
+	region, err := s.regionInSample(m, name)
 	if err != nil {
 		return err
 	}
@@ -200,17 +217,18 @@ func (s *selector) finish(cmd *cobra.Command, m *somrpm.SOMRPMModel, name string
 		}
 	}
 	if s.maskOut != "" {
-		if err := npy.SaveMask(s.maskOut, region.Mask); err != nil {
+		folder, file := s.maskFile(region)
+		if _, err := folder.Write(cmd.Context(), file, nil); err != nil {
 			return err
 		}
 	}
 	say(cmd, "%v", region)
-	if len(m.ImageNames()) == 1 {
+	if len(m.Images()) == 1 {
 		return nil
 	}
 	shares, err := study.RegionShares(m, name)
 	if err == nil {
-		say(cmd, "That is in %s. Its share of each sample is:\n%v", m.ImageName(), shares)
+		say(cmd, "That is in %s. Its share of each sample is:\n%v", s.sample, shares)
 	}
 	return err
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/regions"
 	"github.com/somrpm/somrpm/internal/testkit"
 	"github.com/somrpm/somrpm/internal/testkit/cubetest"
 	"github.com/somrpm/somrpm/render"
@@ -99,7 +100,7 @@ func TestEachShapeSlidersAndReload(t *testing.T) {
 	opts.Invert = false
 	p.want("region 1", view, opts, shapes...)
 	p.click("#delete")
-	if names := testkit.Must(somrpm.Load(p.path)).RegionNames(); len(names) != 0 {
+	if names := regions.Names(testkit.Must(somrpm.Load(p.path)).Regions()); len(names) != 0 {
 		t.Errorf("regions %v", names)
 	}
 	p.click("#undo")

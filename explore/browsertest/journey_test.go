@@ -17,6 +17,7 @@ import (
 	"github.com/somrpm/somrpm/explore"
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/hyperspectral/cubefile"
+	"github.com/somrpm/somrpm/internal/regions"
 	"github.com/somrpm/somrpm/internal/testkit"
 	"github.com/somrpm/somrpm/internal/testkit/cubetest"
 	"github.com/somrpm/somrpm/render/chart"
@@ -125,7 +126,7 @@ func TestFromACubeToAFigure(t *testing.T) {
 		u.click("#fitted a")
 		u.await("#model :checked", "cells-fit3")
 		saved := func() []string {
-			return testkit.Must(somrpm.Load(filepath.Join(dir, "cells-fit3", "model.npz"))).RegionNames()
+			return regions.Names(testkit.Must(somrpm.Load(filepath.Join(dir, "cells-fit3", "model.npz"))).Regions())
 		}
 
 		u.click("[data-tool=rectangle]")

@@ -21,6 +21,7 @@ import (
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/explore"
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/regions"
 	"github.com/somrpm/somrpm/internal/testkit"
 	"github.com/somrpm/somrpm/roi"
 	"github.com/somrpm/somrpm/rpm"
@@ -118,7 +119,7 @@ func (p *page) refused(id, phrase string) {
 
 func (p *page) wantSaved(names ...string) {
 	p.Helper()
-	if got := testkit.Must(somrpm.Load(p.path)).RegionNames(); !slices.Equal(got, names) {
+	if got := regions.Names(testkit.Must(somrpm.Load(p.path)).Regions()); !slices.Equal(got, names) {
 		p.Fatalf("saved %q, want %q", got, names)
 	}
 }

@@ -3,7 +3,6 @@ package cubefile
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -16,9 +15,9 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/hyperspectral/internal/array"
 	"github.com/somrpm/somrpm/hyperspectral/internal/reader"
-	"github.com/somrpm/somrpm/internal/atomicfile"
 	"github.com/somrpm/somrpm/internal/dtype"
 	"github.com/somrpm/somrpm/internal/fault"
+	"github.com/somrpm/somrpm/internal/ledger"
 	"github.com/somrpm/somrpm/internal/tabular"
 )
 
@@ -44,15 +43,11 @@ func channelFiles(dir string) (paths, passedOver []string, _ error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	type result struct{ Name string }
-	var ledger struct{ Files []result }
-	if text, err := os.ReadFile(filepath.Join(dir, atomicfile.LedgerName)); err == nil {
-		_ = json.Unmarshal(text, &ledger) // one that is damaged lists nothing
-	}
+	results := ledger.Names(dir)
 	for _, entry := range entries {
 		switch name := entry.Name(); {
 		case !reader.HasExtension(name, ".tif", ".tiff", ".png") || strings.HasPrefix(name, "."):
-		case maskName.MatchString(reader.Stem(name)) || slices.Contains(ledger.Files, result{name}):
+		case maskName.MatchString(reader.Stem(name)) || slices.Contains(results, name):
 			passedOver = append(passedOver, name)
 		default:
 			paths = append(paths, filepath.Join(dir, name))

@@ -16,8 +16,8 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/hyperspectral/internal/reader"
 	"github.com/somrpm/somrpm/hyperspectral/npy"
-	"github.com/somrpm/somrpm/internal/atomicfile"
 	"github.com/somrpm/somrpm/internal/fault"
+	"github.com/somrpm/somrpm/internal/ledger"
 )
 
 // What a .npy file has no place for lies beside it.
@@ -42,8 +42,10 @@ type extras struct {
 
 func beside(path, suffix string) string { return strings.TrimSuffix(path, filepath.Ext(path)) + suffix }
 
-// Save writes a cube as NAME.npy, and whatever else it has as NAME.mask.npy, NAME.labels.txt and
-// NAME.somrpm.json. It replaces those only along with their own cube, and never a file that the cube was read from.
+// Save writes a cube as NAME.npy, and whatever else it has as NAME.mask.npy, NAME.labels.txt and NAME.somrpm.json.
+// It replaces any cube of that name but the one that it reads from. It replaces or removes a file beside that only if
+// it wrote the file, and no one has changed it since, which it tells from the folder's somrpm-files.json.
+// If it is killed, the cube is either whole with its own files, or missing.
 func Save(ctx context.Context, path string, cube *hyperspectral.Cube) error {
 	if !reader.HasExtension(path, ".npy") {
 		return fmt.Errorf("%s: the name must end in .npy", path)
@@ -51,68 +53,36 @@ func Save(ctx context.Context, path string, cube *hyperspectral.Cube) error {
 	if err := cube.Check(); err != nil {
 		return err
 	}
-	info := cube.Info()
-	sidecars := sidecarsOf(path, info)
-	if err := checkTargets(path, info, sidecars); err != nil {
-		return err
+	if _, err := npy.Format().Describe(ctx, path, hyperspectral.Reading{}); err != nil && exists(path) {
+		return fmt.Errorf("%s exists, and is not a cube: move it, or choose another name", path)
 	}
-	if err := npy.Save(ctx, path, cube); err != nil {
-		return err
-	}
-	for _, s := range sidecars {
-		if !s.needed {
-			continue
-		}
-		if err := atomicfile.Write(s.path, s.write); err != nil {
-			return err
-		}
-	}
-	return nil
+	name, info := filepath.Base(path), cube.Info()
+	files := append(sidecarsOf(name, info), ledger.File{
+		Name: name, Owner: ledger.Owner{Kind: ledger.Cube}, Key: true, Named: true,
+		Write: func(ctx context.Context, w io.Writer) error { return npy.Write(ctx, w, cube) },
+	})
+	_, err := ledger.Folder{Dir: filepath.Dir(path), Inputs: info.Files}.Write(ctx, files, nil)
+	return err
 }
 
-type sidecar struct {
-	path   string
-	needed bool
-	write  func(io.Writer) error
-}
-
-func sidecarsOf(path string, info hyperspectral.Info) []sidecar {
+// sidecarsOf lists all that a cube may have. Those that it does not need have no contents.
+func sidecarsOf(name string, info hyperspectral.Info) (files []ledger.File) {
+	add := func(suffix string, isNeeded bool, write func(io.Writer) error) {
+		file := ledger.File{Name: beside(name, suffix), Owner: ledger.Owner{Kind: ledger.Sidecar}}
+		if isNeeded {
+			file.Write = func(_ context.Context, w io.Writer) error { return write(w) }
+		}
+		files = append(files, file)
+	}
 	more := extras{
 		LabelKind: info.LabelKind, PixelSize: info.PixelSize, PixelHeight: info.PixelHeight, PixelDepth: info.PixelDepth,
 		Polarity: info.Polarity, BadChannels: info.BadChannels, Bins: info.Reading.Binning.Bins,
 		Georeference: info.Georeference, RowNames: info.RowNames,
 	}
-	return []sidecar{
-		{beside(path, maskSuffix), info.Mask != nil, func(w io.Writer) error { return npy.WriteMask(w, info.Mask) }},
-		{beside(path, labelsSuffix), len(info.Labels) > 0, func(w io.Writer) error { return writeLabels(w, info.Labels) }},
-		{
-			beside(path, extrasSuffix),
-			!reflect.ValueOf(more).IsZero(),
-			func(w io.Writer) error { return json.NewEncoder(w).Encode(more) },
-		},
-	}
-}
-
-func checkTargets(path string, info hyperspectral.Info, sidecars []sidecar) error {
-	targets, replacing := []string{path}, exists(path)
-	for _, s := range sidecars {
-		if exists(s.path) && (!replacing || !s.needed) {
-			return fmt.Errorf("%s exists, and would be taken for the new cube's: move it, or choose another name", s.path)
-		}
-		targets = append(targets, s.path)
-	}
-	for _, target := range targets {
-		if fault.IsAmong(target, info.Files) {
-			return fmt.Errorf("the result would replace its own input, %s: choose another name", target)
-		}
-	}
-	if !replacing {
-		return nil
-	}
-	if _, err := npy.Format().Describe(context.Background(), path, hyperspectral.Reading{}); err != nil {
-		return fmt.Errorf("%s exists, and is not a cube: move it, or choose another name", path)
-	}
-	return nil
+	add(maskSuffix, info.Mask != nil, func(w io.Writer) error { return npy.WriteMask(w, info.Mask) })
+	add(labelsSuffix, len(info.Labels) > 0, func(w io.Writer) error { return writeLabels(w, info.Labels) })
+	add(extrasSuffix, !reflect.ValueOf(more).IsZero(), func(w io.Writer) error { return json.NewEncoder(w).Encode(more) })
+	return files
 }
 
 func exists(path string) bool {

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 )
 
 // Write replaces the file at path with what write produces. On any failure the
@@ -32,6 +33,10 @@ type Draft struct {
 
 // NewDraft is the first half of Write.
 func NewDraft(path string, write func(io.Writer) error) (*Draft, error) {
+	return newDraft(path, write, createLocked)
+}
+
+func newDraft(path string, write func(io.Writer) error, create func(dir string) (*os.File, error)) (*Draft, error) {
 	target, err := Resolve(path)
 	if err != nil {
 		return nil, failure(path, err)
@@ -40,7 +45,7 @@ func NewDraft(path string, write func(io.Writer) error) (*Draft, error) {
 	if statErr == nil && !old.Mode().IsRegular() {
 		return nil, failure(path, errors.New("it exists and is not a regular file"))
 	}
-	file, err := createLocked(filepath.Dir(target))
+	file, err := create(filepath.Dir(target))
 	if err != nil {
 		return nil, failure(path, err)
 	}
@@ -82,7 +87,8 @@ func (d *Draft) Discard() {
 	_ = os.Remove(d.file.Name())
 }
 
-var draftName = regexp.MustCompile(`^\.somrpm-[A-Z2-7]{26}\.tmp$`)
+// draftName matches the name of a draft. One of a Batch has its lock's name, with a number.
+var draftName = regexp.MustCompile(`^(\.somrpm-[A-Z2-7]{26})(-\d+)?\.tmp$`)
 
 func createLocked(dir string) (*os.File, error) {
 	for {
@@ -104,9 +110,16 @@ func createLocked(dir string) (*os.File, error) {
 // Sweep removes the drafts that killed writers left in a directory. It is a courtesy, and so reports nothing.
 func Sweep(dir string) {
 	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if entry.Type().IsRegular() && draftName.MatchString(entry.Name()) {
-			removeIfAbandoned(filepath.Join(dir, entry.Name()))
+	for _, entry := range slices.Backward(entries) { // a batch's lock comes before its drafts
+		match := draftName.FindStringSubmatch(entry.Name())
+		if match == nil || !entry.Type().IsRegular() {
+			continue
+		}
+		lock := filepath.Join(dir, match[1]+".tmp")
+		if match[2] == "" {
+			removeIfAbandoned(lock)
+		} else if _, err := os.Lstat(lock); errors.Is(err, fs.ErrNotExist) {
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
 		}
 	}
 }
@@ -151,5 +164,12 @@ func Probe(dir string) error {
 	return nil
 }
 
-// LedgerName is that of the file in which a folder lists the results that were written into it.
-const LedgerName = "somrpm-files.json"
+// NumberedFolder makes a folder whose path is a prefix and the first number, from 1, that is free.
+func NumberedFolder(prefix string) (string, error) {
+	for n := 1; ; n++ {
+		dir := fmt.Sprint(prefix, n)
+		if err := os.Mkdir(dir, 0o777); !errors.Is(err, fs.ErrExist) {
+			return dir, err
+		}
+	}
+}

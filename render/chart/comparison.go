@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/somrpm/somrpm/internal/colours"
 	"github.com/somrpm/somrpm/internal/sheet"
 	"github.com/somrpm/somrpm/roi"
 )
@@ -34,7 +35,7 @@ func Scores(c *roi.Comparison) (*Figure, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &plot{title: "LDA scores, " + c.Basis(), legend: names, x: axis{title: discriminantTitle(c, 0)}}
+	p := &plot{title: "LDA scores, " + c.Normalisation.Basis(), legend: names, x: axis{title: discriminantTitle(c, 0)}}
 	scores := func(region, a int) (values []float64) {
 		for i, r := range c.Regions {
 			if r == region {
@@ -46,7 +47,7 @@ func Scores(c *roi.Comparison) (*Figure, error) {
 	if len(c.Explained) > 1 {
 		p.y.title = discriminantTitle(c, 1)
 		for region := range names {
-			p.scatter(scores(region, 0), scores(region, 1), Colour(region))
+			p.scatter(scores(region, 0), scores(region, 1), colours.Series(region))
 		}
 		return stack(1200, p), nil
 	}
@@ -54,7 +55,7 @@ func Scores(c *roi.Comparison) (*Figure, error) {
 	p.x.include(mat.Col(nil, 0, c.Scores)...)
 	p.x.pad()
 	for region := range names {
-		p.histogram(scores(region, 0), p.x, Colour(region))
+		p.histogram(scores(region, 0), p.x, colours.Series(region))
 	}
 	return stack(900, p), nil
 }
@@ -69,7 +70,7 @@ func Loadings(c *roi.Comparison) (*Figure, error) {
 	for a := range min(len(c.Explained), 3) {
 		p := &plot{
 			title: "Positive towards " + names[highestOn(c, a)],
-			y:     axis{title: "Loading, " + c.Basis()},
+			y:     axis{title: "Loading, " + c.Normalisation.Basis()},
 		}
 		if len(c.Explained) > 1 {
 			p.title += fmt.Sprintf(" (LD%d, %.0f%%)", a+1, 100*c.Explained[a])
@@ -98,7 +99,7 @@ func Effects(c *roi.Comparison) (*Figure, error) {
 		return nil, err
 	}
 	top := c.Ranking[:min(15, len(c.Ranking))]
-	p := &plot{title: "Channels that differ most, " + c.Basis()}
+	p := &plot{title: "Channels that differ most, " + c.Normalisation.Basis()}
 	p.x.title, p.y.title = "Effect size (Cohen's d)", "Channel"
 	for _, name := range names {
 		p.legend = append(p.legend, "higher in "+name)
@@ -106,7 +107,7 @@ func Effects(c *roi.Comparison) (*Figure, error) {
 	for i, e := range top {
 		y := float64(len(top) - i)
 		p.y.names = append(p.y.names, tick{y, sheet.ShortLabel(e.Label)})
-		p.bar(0, y-0.36, e.Size, y+0.36, Colour(e.High))
+		p.bar(0, y-0.36, e.Size, y+0.36, colours.Series(e.High))
 	}
 	return stack(330+48*len(top), p), nil
 }
@@ -117,7 +118,7 @@ func Confusion(c *roi.Comparison) (*Figure, error) {
 	if err != nil {
 		return nil, err
 	}
-	return confusion(names, c.Confusion, c.Accuracy(), "Class given to spectra "+c.Basis()), nil
+	return confusion(names, c.Confusion, c.Accuracy(), "Class given to spectra "+c.Normalisation.Basis()), nil
 }
 
 func confusion(names []string, counts [][]int, accuracy float64, heading string) *Figure {
@@ -152,7 +153,7 @@ func confusion(names []string, counts [][]int, accuracy float64, heading string)
 }
 
 func (c canvas) confusionCell(b box, count int, share float64, isRoomy bool) {
-	c.fill(box{b.left + 2, b.top + 2, b.right - 2, b.bottom - 2}, tint(Colour(0), 0.06+0.94*share))
+	c.fill(box{b.left + 2, b.top + 2, b.right - 2, b.bottom - 2}, tint(colours.Series(0), 0.06+0.94*share))
 	x, y, letters := (b.left+b.right)/2, (b.top+b.bottom)/2, ink
 	if share > 0.6 {
 		letters = paper
@@ -172,5 +173,5 @@ func DepthShares(c *roi.Comparison) (*Figure, error) {
 	if err != nil || len(c.DepthShares) == 0 {
 		return nil, errors.New("there is no comparison of a volume to chart")
 	}
-	return DepthCurves("Regions by depth", "Share of the pixels", c.DepthStep, names, c.DepthShares)
+	return DepthCurves("Regions by depth", "Share of the pixels", c.DepthStep, (&plot{legend: names}).keys(), c.DepthShares)
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/somrpm/somrpm"
-	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/render"
 	"github.com/somrpm/somrpm/som"
 )
@@ -23,11 +22,11 @@ func Histogram(m *somrpm.SOMRPMModel, view somrpm.View, ramp render.Ramp) (*Figu
 	if err := cmp.Or(err, ramp.Check()); err != nil {
 		return nil, err
 	}
-	var mask *hyperspectral.Mask
-	if region, err := m.Region(view.Region); err == nil {
-		mask = region.Mask
+	shown, err := m.Image(view.Image)
+	if err != nil {
+		return nil, err
 	}
-	counts, err := m.Counts(mask)
+	counts, err := shown.Counts(view.Region)
 	if err != nil {
 		return nil, err
 	}

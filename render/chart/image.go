@@ -10,6 +10,7 @@ import (
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/colours"
 	"github.com/somrpm/somrpm/novelty"
 	"github.com/somrpm/somrpm/render"
 	"github.com/somrpm/somrpm/roi"
@@ -18,6 +19,8 @@ import (
 // An Image is a colour for each of a cube's pixels, and what the colours mean.
 type Image struct {
 	Title string
+	// Treatment follows the title, as in ", denoised".
+	Treatment string
 	// Info gives the shape, and the pixels' sides.
 	Info hyperspectral.Info
 	// Colours is transparent where there is nothing to show.
@@ -28,7 +31,8 @@ type Image struct {
 	// Outlined regions are drawn by their edges, and join the legend.
 	Outlined []*roi.Region
 
-	values func(pixel int) float64 // that the Scale colours
+	// Values, if set, are what the Scale colours.
+	Values func(pixel int) float64
 }
 
 func (im Image) check() error {
@@ -38,31 +42,26 @@ func (im Image) check() error {
 	return im.Info.Shape.Check()
 }
 
-// Panel paints one slice.
+// Panel paints one slice, and says in its title which of a volume that is.
 func (im Image) Panel(slice hyperspectral.Slice) (Panel, error) {
 	if err := im.check(); err != nil {
 		return Panel{}, err
 	}
 	picture, err := render.Paint(im.Info.Shape, slice, im.Colours)
-	panel := Panel{Title: im.Title, Picture: picture, Scale: im.Scale}
+	panel := Panel{Title: im.Title + im.Treatment, Picture: picture, Scale: im.Scale}
+	if im.Info.Shape.IsVolume() {
+		panel.Title += fmt.Sprintf(", %s %d", cmp.Or(slice.Axis, hyperspectral.Depth), slice.Index)
+	}
 	panel.PixelSize, panel.PixelHeight = im.Info.PixelSides(slice)
 	plane, _ := im.Info.Shape.Plane(slice) // painting has checked it
 	for i, region := range im.Outlined {
 		if region == nil || !slices.Equal(region.Mask.Shape(), im.Info.Shape) {
 			return panel, errors.New("a region to outline is of another image")
 		}
-		panel.Outlines = append(panel.Outlines,
-			Outline{outlineColour(i), func(x, y int) bool { return region.Mask.Has(plane.Pixel(x, y)) }})
+		panel.outlines = append(panel.outlines,
+			outline{outlineColour(i), func(x, y int) bool { return region.Mask.Has(plane.Pixel(x, y)) }})
 	}
 	return panel, err
-}
-
-// titledPanel says which slice of a volume it is.
-func (im Image) titledPanel(slice hyperspectral.Slice) (Panel, error) {
-	if im.Info.Shape.IsVolume() {
-		im.Title += fmt.Sprintf(", %s %d", cmp.Or(slice.Axis, hyperspectral.Depth), slice.Index)
-	}
-	return im.Panel(slice)
 }
 
 // Figure draws one slice, with its legend.
@@ -75,7 +74,7 @@ func outlineColour(i int) color.NRGBA {
 	if i == 0 {
 		return ink
 	}
-	return Colour(i)
+	return colours.Series(i)
 }
 
 // Images draws one slice of each of several images, at one scale, with one legend for all.
@@ -85,7 +84,7 @@ func Images(slice hyperspectral.Slice, images ...Image) (*Figure, error) {
 		if len(images) > 1 && len(images) <= 'z'-'a' {
 			im.Title = fmt.Sprintf("(%c) %s", 'a'+i, im.Title)
 		}
-		panel, err := im.titledPanel(slice)
+		panel, err := im.Panel(slice)
 		if err != nil {
 			return nil, err
 		}
@@ -100,13 +99,15 @@ func Images(slice hyperspectral.Slice, images ...Image) (*Figure, error) {
 	return sheet.Figure()
 }
 
-// Similarity is the similarity map of the image that a model is turned to.
+// Similarity is the similarity map of a view's image.
 func Similarity(m *somrpm.SOMRPMModel, view somrpm.View) (Image, error) {
-	colours, err := m.Colours(view)
+	image, err := m.Image(view.Image)
 	if err != nil {
 		return Image{}, err
 	}
-	return Image{Title: cmp.Or(view.Region, m.Info().Name), Info: m.Info(), Colours: colours}, nil
+	shown := Image{Title: cmp.Or(view.Region, image.Info().Name), Info: image.Info()}
+	shown.Colours, err = image.Colours(view)
+	return shown, err
 }
 
 // Total shows the sum of each pixel's spectrum. It makes one pass over the cube.
@@ -124,12 +125,12 @@ func Total(ctx context.Context, cube *hyperspectral.Cube) (Image, error) {
 
 // InRamp returns an image that has a Scale in another colour map.
 func (im Image) InRamp(ramp render.Ramp) Image {
-	if im.values == nil {
+	if im.Values == nil {
 		return im
 	}
 	scale := *im.Scale
 	scale.Ramp = ramp
-	im.Scale, im.Colours = &scale, func(pixel int) color.NRGBA { return scale.Colour(im.values(pixel)) }
+	im.Scale, im.Colours = &scale, func(pixel int) color.NRGBA { return scale.Colour(im.Values(pixel)) }
 	return im
 }
 
@@ -137,15 +138,15 @@ func (im Image) InRamp(ramp render.Ramp) Image {
 func Heat(title string, cube hyperspectral.Info, values []float64, scale render.Scale) Image {
 	im := Image{Title: title, Info: cube, Scale: &scale}
 	if len(values) == cube.Shape.Pixels() {
-		im.values = func(pixel int) float64 { return values[pixel] }
+		im.Values = func(pixel int) float64 { return values[pixel] }
 	}
 	return im.InRamp(scale.Ramp)
 }
 
-// Novelty shows the scores of a cube's pixels.
+// Novelty shows the scores of a cube's pixels, with the threshold in the middle of the scale.
 func Novelty(cube hyperspectral.Info, scores *novelty.Map) Image {
 	return Image{
-		Title: "Novelty: pixels above 1 are unusual", Info: cube, Scale: new(novelty.Scale()),
-		values: func(pixel int) float64 { return float64(scores.Scores[pixel]) },
+		Title: "Novelty: pixels above 1 are unusual", Info: cube, Scale: &render.Scale{High: 2 * novelty.Threshold},
+		Values: func(pixel int) float64 { return float64(scores.Scores[pixel]) },
 	}.InRamp("")
 }

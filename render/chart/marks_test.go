@@ -18,6 +18,7 @@ import (
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/colours"
 	"github.com/somrpm/somrpm/internal/testkit"
 	"github.com/somrpm/somrpm/metrics"
 	"github.com/somrpm/somrpm/render"
@@ -91,17 +92,17 @@ func wantNear(t *testing.T, what string, got, want []float64) {
 func TestCurvesFollowTheirValues(t *testing.T) {
 	history := []som.Errors{{QuantisationError: 9, TopographicError: 0.1}, {QuantisationError: 5, TopographicError: 0.5}, {QuantisationError: 6, TopographicError: 0.3}}
 	p := drawn(Errors(&som.Model{History: history}))
-	wantNear(t, "QE", p.heights(series[0]), []float64{1, 0, 0.25})
-	wantNear(t, "TE", p.heights(series[1]), []float64{0, 1, 0.5})
+	wantNear(t, "QE", p.heights(colours.Series(0)), []float64{1, 0, 0.25})
+	wantNear(t, "TE", p.heights(colours.Series(1)), []float64{0, 1, 0.5})
 
 	layout := &rpm.Model{Positions: mat.NewDense(2, 2, nil), FlatEnergy: []float64{4, 0, 1}, ToroidalEnergy: []float64{-1, -2, -5}}
-	wantNear(t, "flat", drawn(FlatEnergy(layout)).heights(series[0]), []float64{1, 0, 0.25})
-	wantNear(t, "toroidal", drawn(ToroidalEnergy(layout)).heights(series[0]), []float64{1, 0.75, 0})
+	wantNear(t, "flat", drawn(FlatEnergy(layout)).heights(colours.Series(0)), []float64{1, 0, 0.25})
+	wantNear(t, "toroidal", drawn(ToroidalEnergy(layout)).heights(colours.Series(0)), []float64{1, 0.75, 0})
 }
 
 // stems returns the place of each, from 0 at the first to 1 at the last, and its length over the first one's.
 func (p page) stems() (places, lengths []float64) {
-	all := p.marks(series[0])
+	all := p.marks(colours.Series(0))
 	for _, stem := range all {
 		places = append(places, float64(stem.Min.X-all[0].Min.X)/float64(all[len(all)-1].Min.X-all[0].Min.X))
 		lengths = append(lengths, float64(stem.Dy())/float64(all[0].Dy()))
@@ -130,7 +131,7 @@ func TestStemsAndBarsFollowTheirValues(t *testing.T) {
 	wantNear(t, "the loadings", append(places, lengths...), []float64{0, 0.25, 1, 1, 0.5, 0.25})
 
 	effects := drawn(Effects(c))
-	a, b := effects.marks(series[0]), effects.marks(series[1])
+	a, b := effects.marks(colours.Series(0)), effects.marks(colours.Series(1))
 	if len(a) != 2 || len(b) != 1 || a[0].Min.Y > b[0].Min.Y || b[0].Min.Y > a[1].Min.Y {
 		t.Fatalf("bars at %v and %v", a, b)
 	}
@@ -141,11 +142,11 @@ func TestComparisonChartsShowTheirRegions(t *testing.T) {
 	c := comparison()
 	// Only a whole row in one class gives the full colour, and that is the top left cell.
 	confusion := drawn(Confusion(c))
-	cells := slices.DeleteFunc(confusion.marks(series[0]), func(r image.Rectangle) bool { return r.Dx() < 100 })
+	cells := slices.DeleteFunc(confusion.marks(colours.Series(0)), func(r image.Rectangle) bool { return r.Dx() < 100 })
 	if len(cells) != 1 || cells[0].Min != image.Pt(332, 202) {
 		t.Errorf("full cells at %v", cells)
 	}
-	wantNear(t, "the depths", drawn(DepthShares(c)).heights(series[1]), []float64{1, 0, 0.25})
+	wantNear(t, "the depths", drawn(DepthShares(c)).heights(colours.Series(1)), []float64{1, 0, 0.25})
 
 	// The first region has one tall bar, on the right, and the second two of half its height.
 	scores := drawn(Scores(c))
@@ -192,14 +193,14 @@ func TestSweepChartsShowEachTrial(t *testing.T) {
 	var trials somrpm.Trials
 	for i, e := range []som.Errors{{QuantisationError: 2, TopographicError: 0.1}, {QuantisationError: 1, TopographicError: 0.4}} {
 		picture := image.NewNRGBA(image.Rect(0, 0, 1, 1))
-		picture.Set(0, 0, series[i])
+		picture.Set(0, 0, colours.Series(i))
 		trials = append(trials, somrpm.Trial{Options: som.Options{Rows: 4 + i, Cols: 4}, Errors: e, Picture: picture})
 	}
 	tradeOff, sheet := drawn(TradeOff(trials)), drawn(ContactSheet(trials))
-	if first, second := tradeOff.marks(series[0])[0], tradeOff.marks(series[1])[0]; first.Min.X < second.Max.X || first.Min.Y < second.Max.Y {
+	if first, second := tradeOff.marks(colours.Series(0))[0], tradeOff.marks(colours.Series(1))[0]; first.Min.X < second.Max.X || first.Min.Y < second.Max.Y {
 		t.Errorf("the trials are at %v and %v", first, second)
 	}
-	if first, second := sheet.marks(series[0])[0], sheet.marks(series[1])[0]; first.Max.X > second.Min.X || first.Size() != second.Size() {
+	if first, second := sheet.marks(colours.Series(0))[0], sheet.marks(colours.Series(1))[0]; first.Max.X > second.Min.X || first.Size() != second.Size() {
 		t.Errorf("the maps are at %v and %v", first, second)
 	}
 }
@@ -227,18 +228,18 @@ func (p page) dots(colour color.NRGBA, top int) (places []float64) {
 
 func TestDotsFollowTheirValues(t *testing.T) {
 	want := []float64{0, 0, 0.25, 0.75, 1, 1}
-	wantNear(t, "Shepard", drawn(Shepard(&metrics.Fidelity{Spectral: []float64{1, 2, 5}, Embedded: []float64{14, 44, 54}})).dots(series[0], 0), want)
+	wantNear(t, "Shepard", drawn(Shepard(&metrics.Fidelity{Spectral: []float64{1, 2, 5}, Embedded: []float64{14, 44, 54}})).dots(colours.Series(0), 0), want)
 	c := comparison()
 	c.Explained, c.Regions = []float64{0.6, 0.4}, []int{0, 1, 1, 1}
 	c.Scores = testkit.Rows([][]float64{{-3, 6.3}, {1, 1.1}, {2, 4.1}, {5, 5.1}})
-	wantNear(t, "the scores", drawn(Scores(c)).dots(series[1], 150), want)
+	wantNear(t, "the scores", drawn(Scores(c)).dots(colours.Series(1), 150), want)
 }
 
 func TestSpectraShowTheirSpreadAndLabels(t *testing.T) {
 	s := &roi.Spectrum{Labels: []string{"Na", "K", "Fe"}, Mean: []float64{8, 2, 4}, StdDev: []float64{1, 4, 2}}
 	figure := testkit.Must(Spectra(s))
 	var pale []float64
-	for _, stem := range drawn(figure, nil).marks(tint(series[0], 0.3)) {
+	for _, stem := range drawn(figure, nil).marks(tint(colours.Series(0), 0.3)) {
 		if stem.Dy() > 20 && stem.Dx() > 3 {
 			pale = append(pale, float64(stem.Dy()))
 		}
@@ -265,7 +266,7 @@ func TestLoadingsNameTheRegionAtTheirPositiveEnd(t *testing.T) {
 }
 
 func TestAnOutlineFollowsItsPixels(t *testing.T) {
-	edges := Outline{Has: func(x, y int) bool { return x >= 1 && y == 2 }}.edges(image.Pt(4, 3))
+	edges := outline{Has: func(x, y int) bool { return x >= 1 && y == 2 }}.edges(image.Pt(4, 3))
 	if got := fmt.Sprint(edges); got != "[[(1,2) (4,2)] [(1,3) (4,3)] [(1,2) (1,3)] [(4,2) (4,3)]]" {
 		t.Error(got)
 	}

@@ -5,15 +5,15 @@ import (
 	"image/color"
 )
 
-// An Outline is drawn along the edges of some of a picture's pixels.
-type Outline struct {
+// An outline is drawn along the edges of some of a picture's pixels.
+type outline struct {
 	Colour color.NRGBA
 	// Has is asked only about pixels of the picture.
 	Has func(x, y int) bool
 }
 
 // edges returns the straight stretches of the outline, between the corners of pixels.
-func (o Outline) edges(size image.Point) (edges [][]image.Point) {
+func (o outline) edges(size image.Point) (edges [][]image.Point) {
 	has := func(p image.Point) bool { return p.In(image.Rectangle{Max: size}) && o.Has(p.X, p.Y) }
 	for _, along := range []image.Point{{1, 0}, {0, 1}} {
 		aside := image.Pt(along.Y, along.X)
@@ -36,7 +36,7 @@ func (o Outline) edges(size image.Point) (edges [][]image.Point) {
 }
 
 // outline has a pale rim, so that it shows on any colour.
-func (c canvas) outline(o Outline, size image.Point, place box) {
+func (c canvas) outline(o outline, size image.Point, place box) {
 	edges := o.edges(size)
 	for _, edge := range edges {
 		for i, p := range edge {

@@ -8,6 +8,7 @@ import (
 	"sort"
 
 	"github.com/somrpm/somrpm/hyperspectral/peaks"
+	"github.com/somrpm/somrpm/internal/colours"
 )
 
 // Peaks charts each cube's mean spectrum in stretches, with the picked peaks shaded.
@@ -48,7 +49,7 @@ func peaksBetween(picked *peaks.Picked, profiles []*peaks.Profile, from, to floa
 			}
 			shade := tint(ink, 0.12)
 			if peak.Rare {
-				shade = tint(Colour(7), 0.5)
+				shade = tint(colours.Series(7), 0.5)
 			}
 			left, _ := f.at(max(peak.Low, from), 0)
 			right, _ := f.at(min(peak.High, to), 0)
@@ -61,7 +62,7 @@ func peaksBetween(picked *peaks.Picked, profiles []*peaks.Profile, from, to floa
 		for j, mean := range profile.Mean[first:end] {
 			roots[j] = math.Copysign(math.Sqrt(math.Abs(mean)), mean)
 		}
-		p.fineCurve(profile.Axis[first:end], roots, Colour(i))
+		p.fineCurve(profile.Axis[first:end], roots, colours.Series(i))
 	}
 	return p
 }

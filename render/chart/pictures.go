@@ -22,8 +22,7 @@ type Panel struct {
 	// PixelSize, in metres, adds a scale bar. With a PixelHeight too, pixels are drawn in that proportion.
 	PixelSize, PixelHeight float64
 
-	// Outlines are drawn over the picture.
-	Outlines []Outline
+	outlines []outline
 
 	unitless bool // the pixel's sides give only a proportion
 }
@@ -148,7 +147,7 @@ func (c canvas) panel(p Panel, place box, width int, titleSize float64) {
 	titleSize = min(max(fitting, leastTitle), titleSize)
 	c.text(c.shortened(p.Title, width, titleSize), place.left, place.top-24, left, titleSize, ink)
 	c.picture(place, p.Picture)
-	for _, outline := range p.Outlines {
+	for _, outline := range p.outlines {
 		c.outline(outline, p.Picture.Bounds().Size(), place)
 	}
 	beneath := box{place.left, place.bottom + 14, place.left + max(place.width(), narrowestBars), place.bottom + 32}

@@ -12,7 +12,8 @@ import (
 // A plot is a pair of axes and the marks between them.
 type plot struct {
 	title  string
-	legend []string // a name for each series colour
+	legend []string      // a name for each series
+	hues   []color.NRGBA // of the series, if not the usual ones
 	x, y   axis
 	marks  []func(frame)
 }
@@ -161,7 +162,7 @@ func (p *plot) draw(c canvas, area box, margin int) {
 		f.top = area.top + titleMargin
 		c.text(c.shortened(p.title, f.width(), titleText), f.left, area.top+titleMargin/2, left, titleText, ink)
 	}
-	f.top += c.legend(f.box, Keys(p.legend...))
+	f.top += c.legend(f.box, p.keys())
 	if p.x.title != "" {
 		f.bottom = area.bottom - bottomMargin
 		c.text(p.x.title, (f.left+f.right)/2, area.bottom-32, centre, plainText, ink)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/somrpm/somrpm"
+	"github.com/somrpm/somrpm/internal/colours"
 	"github.com/somrpm/somrpm/metrics"
 )
 
@@ -24,7 +25,7 @@ func Shepard(f *metrics.Fidelity) (*Figure, error) {
 	}
 	p.x.include(0)
 	p.y.include(0)
-	p.scatter(f.Spectral, f.Embedded, Colour(0))
+	p.scatter(f.Spectral, f.Embedded, colours.Series(0))
 	return stack(1200, p), nil
 }
 
@@ -53,20 +54,20 @@ func TradeOff(trials somrpm.Trials) (*Figure, error) {
 	}
 	p.curve(x, y, tint(ink, 0.3))
 
-	var colours []int
+	var series []int
 	for _, t := range trials {
 		p.x.include(t.QuantisationError)
 		p.y.include(0, t.TopographicError)
 		if !slices.Contains(p.legend, sizeSetting(t)) {
 			p.legend = append(p.legend, sizeSetting(t))
 		}
-		colours = append(colours, slices.Index(p.legend, sizeSetting(t)))
+		series = append(series, slices.Index(p.legend, sizeSetting(t)))
 	}
 	p.marks = append(p.marks, func(f frame) {
 		var taken []image.Rectangle
 		for i, t := range trials {
 			px, py := f.at(t.QuantisationError, t.TopographicError)
-			f.dot(px, py, 10, Colour(colours[i]))
+			f.dot(px, py, 10, colours.Series(series[i]))
 			taken = append(taken, image.Rect(px-10, py-10, px+10, py+10))
 		}
 		for i, t := range trials {

@@ -11,62 +11,58 @@ import (
 	"strings"
 
 	"github.com/somrpm/somrpm"
+	"github.com/somrpm/somrpm/internal/colours"
 	"github.com/somrpm/somrpm/internal/sheet"
 	"github.com/somrpm/somrpm/roi"
 	"github.com/somrpm/somrpm/study"
 )
 
-// SegmentKeys gives each segment its colour.
-func SegmentKeys(s *study.Segments) []Key {
-	keys := Keys(s.Names...)
-	for i, number := range s.Numbers {
-		if number < 0 {
-			keys[i].Colour = grid
-		}
-	}
-	return keys
-}
-
-// ClassMap colours an image of a model by its segments: those named or, if none is, all.
-func ClassMap(s *study.Segments, image *somrpm.SOMRPMModel, only ...string) (Image, error) {
-	if s == nil {
-		return Image{}, errors.New("there are no segments to chart")
-	}
-	labels, err := s.Labels(image)
+// ClassMap colours an image by its segments: those named or, if none is, all.
+// The model may be any of the same SOM, but has one image: see ClassMapOf for others.
+func ClassMap(s *study.Segments, m *somrpm.SOMRPMModel, only ...string) (Image, error) {
+	image, err := m.Image("")
 	if err != nil {
 		return Image{}, err
+	}
+	if s != nil && s.Segmentation.Fingerprint != m.SOM.Fingerprint() {
+		return Image{}, errors.New("the segments are those of another model")
+	}
+	return ClassMapOf(s, image, only...)
+}
+
+// ClassMapOf is ClassMap for one of the images of the segments' model.
+func ClassMapOf(s *study.Segments, image *somrpm.Image, only ...string) (Image, error) {
+	if s == nil {
+		return Image{}, errors.New("there are no segments to chart")
 	}
 	for _, name := range only {
 		if !slices.Contains(s.Names, name) {
 			return Image{}, fmt.Errorf("there is no segment %q, only %q", name, s.Names)
 		}
 	}
-	shown := Image{Title: image.ImageName(), Info: image.Info()}
-	colours := make([]color.NRGBA, len(s.Names))
-	for i, key := range SegmentKeys(s) {
-		if len(only) == 0 || slices.Contains(only, key.Name) {
-			colours[i], shown.Legend = key.Colour, append(shown.Legend, key)
+	shown := Image{Title: image.Name(), Info: image.Info()}
+	palette := make([]color.NRGBA, len(s.Names))
+	for i, name := range s.Names {
+		if len(only) == 0 || slices.Contains(only, name) {
+			palette[i], shown.Legend = s.Colours[i], append(shown.Legend, Key{name, s.Colours[i]})
 		}
-	}
-	for pixel, number := range labels {
-		labels[pixel] = int32(slices.Index(s.Numbers, int(number)))
 	}
 	shown.Colours = func(pixel int) color.NRGBA {
-		if labels[pixel] < 0 {
-			return color.NRGBA{}
+		if k := image.Neuron(pixel); k >= 0 && k < len(s.Of) {
+			return palette[s.Of[k]]
 		}
-		return colours[labels[pixel]]
+		return color.NRGBA{}
 	}
 	return shown, nil
 }
 
 // Evidence charts how well each count of segments fits.
 func Evidence(s *study.Segments) (*Figure, error) {
-	if s == nil || len(s.Evidence) == 0 {
+	if s == nil || len(s.Segmentation.Evidence) == 0 {
 		return nil, errors.New("no counts of segments were tried")
 	}
 	var counts, silhouettes, explained []float64
-	for _, t := range s.Evidence {
+	for _, t := range s.Segmentation.Evidence {
 		counts = append(counts, float64(t.Count))
 		silhouettes, explained = append(silhouettes, t.Silhouette), append(explained, t.Explained)
 	}
@@ -76,15 +72,15 @@ func Evidence(s *study.Segments) (*Figure, error) {
 		y:     axis{title: "Silhouette"},
 	}
 	lower := &plot{x: axis{title: "Common segments", whole: true}, y: axis{title: "Variance explained"}}
-	if i := slices.Index(counts, float64(s.Common)); i >= 0 {
+	if i := slices.Index(counts, float64(s.Segmentation.Common)); i >= 0 {
 		upper.marks = append(upper.marks, func(f frame) {
 			x, y := f.at(counts[i], silhouettes[i])
-			f.dot(x, y, 19, Colour(1))
+			f.dot(x, y, 19, colours.Series(1))
 			f.dot(x, y, 14, paper)
 		})
 	}
-	upper.curve(counts, silhouettes, Colour(0))
-	lower.curve(counts, explained, Colour(0))
+	upper.curve(counts, silhouettes, colours.Series(0))
+	lower.curve(counts, explained, colours.Series(0))
 	return stack(560, upper, lower), nil
 }
 
@@ -94,7 +90,7 @@ func Shares(s *study.Shares) (*Figure, error) {
 		return nil, errors.New("there are no shares to chart")
 	}
 	const barHeight, mostApart = 34, 40
-	p := &plot{title: "Shares of the pixels", legend: s.Names, x: axis{title: "Per cent"}}
+	p := &plot{title: "Shares of the pixels", legend: s.Names, hues: s.Colours, x: axis{title: "Per cent"}}
 	isOverfull := func(image study.ImageShares) bool {
 		sum := 0
 		for _, n := range image.Pixels {
@@ -112,7 +108,7 @@ func Shares(s *study.Shares) (*Figure, error) {
 		p.y.names = append(p.y.names, tick{top - float64(rows)/2, image.Name})
 		for j := range s.Names {
 			share, y := 100*image.Share(j), top-float64(j%rows)
-			p.bar(from, y-0.95, from+share, y, Colour(j))
+			p.bar(from, y-0.95, from+share, y, p.hue(j))
 			if isStacked {
 				from += share
 			}
@@ -123,10 +119,10 @@ func Shares(s *study.Shares) (*Figure, error) {
 }
 
 // Markers charts some groups' best markers as a heat map of each one's effect against the rest.
-func Markers(names []string, contrasts []roi.Contrast, basis string) (*Figure, error) {
+func Markers(groups []Key, contrasts []roi.Contrast, basis string) (*Figure, error) {
 	const perGroup, fewest, most = 3, 12, 40
-	channels := roi.LeadingChannels(min(max(perGroup*len(names), fewest), most), contrasts...)
-	if len(channels) == 0 || len(names) != len(contrasts) {
+	channels := roi.LeadingChannels(min(max(perGroup*len(groups), fewest), most), contrasts...)
+	if len(channels) == 0 || len(groups) != len(contrasts) {
 		return nil, errors.New("no channel marks any group")
 	}
 	owner := func(channel int) (best int) {
@@ -140,13 +136,13 @@ func Markers(names []string, contrasts []roi.Contrast, basis string) (*Figure, e
 	slices.SortStableFunc(channels, func(a, b int) int { return cmp.Compare(owner(a), owner(b)) })
 	const leftEdge, topEdge, cellHeight, labelRoom = 330, 100, 56, 230
 	cellWidth := max((pageWidth-leftEdge-40)/len(channels), 44)
-	bottom := topEdge + cellHeight*len(names)
+	bottom := topEdge + cellHeight*len(groups)
 	return &Figure{width: leftEdge + cellWidth*len(channels) + 40, height: bottom + labelRoom, draw: func(c canvas) {
 		c.text("Markers: Cohen's d against the rest, "+basis, leftEdge, 48, left, titleText, ink)
 		for i, contrast := range contrasts {
 			y := topEdge + i*cellHeight
-			c.fill(box{leftEdge - 34, y + 16, leftEdge - 12, y + 38}, Colour(i))
-			c.text(c.shortened(names[i], leftEdge-60, smallText), leftEdge-46, y+cellHeight/2, right, smallText, ink)
+			c.fill(box{leftEdge - 34, y + 16, leftEdge - 12, y + 38}, groups[i].Colour)
+			c.text(c.shortened(groups[i].Name, leftEdge-60, smallText), leftEdge-46, y+cellHeight/2, right, smallText, ink)
 			for j, channel := range channels {
 				c.effectCell(box{leftEdge + j*cellWidth, y, leftEdge + (j+1)*cellWidth, y + cellHeight}, contrast[channel].Size)
 			}
@@ -161,9 +157,9 @@ func Markers(names []string, contrasts []roi.Contrast, basis string) (*Figure, e
 // effectCell is orange for a positive effect and blue for a negative one, and at its deepest for a d of 3.
 func (c canvas) effectCell(b box, size float64) {
 	const deepest, textSize = 3, 14
-	hue, strength, letters := Colour(1), min(math.Abs(size)/deepest, 1), ink
+	hue, strength, letters := colours.Series(1), min(math.Abs(size)/deepest, 1), ink
 	if size < 0 {
-		hue = Colour(0)
+		hue = colours.Series(0)
 	}
 	if strength > 0.7 {
 		letters = paper
@@ -175,9 +171,9 @@ func (c canvas) effectCell(b box, size float64) {
 
 // ClassConfusion charts how cross-validation classed each class's examples.
 func ClassConfusion(s *study.Segments) (*Figure, error) {
-	if s == nil || len(s.Confusion) == 0 {
+	if s == nil || len(s.Segmentation.Confusion) == 0 {
 		return nil, errors.New("there is no classification to chart")
 	}
 	overall, _ := s.Accuracy()
-	return confusion(s.Names, s.Confusion, overall, "Classed as"), nil
+	return confusion(s.Names, s.Segmentation.Confusion, overall, "Classed as"), nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/somrpm/somrpm/internal/colours"
 	"github.com/somrpm/somrpm/internal/sheet"
 	"github.com/somrpm/somrpm/roi"
 )
@@ -75,12 +76,12 @@ func chartSpectra(spectra []*roi.Spectrum, y axis, height func(float64) float64)
 				tips[c] = height(mean - s.StdDev[c])
 			}
 		}
-		x := p.channels(s)
+		x, hue := p.channels(s), cmp.Or(s.Colour, colours.Series(i))
 		if top := floats.Max(means); hasOwnScale && floats.Max(tips)-top > 2*(top-floats.Min(means)) {
 			p.title, tips = p.title+"; its SD is off the scale", means
 		}
-		p.spectrum(x, tips, tint(Colour(i), 0.3), isContinuous)
-		p.spectrum(x, means, Colour(i), isContinuous)
+		p.spectrum(x, tips, tint(hue, 0.3), isContinuous)
+		p.spectrum(x, means, hue, isContinuous)
 		p.labelPeaks(x, tips, s, s.Features())
 		y.include(p.y.lo, p.y.hi)
 		plots = append(plots, p)
@@ -113,7 +114,7 @@ func (p *plot) signed(y []float64, s *roi.Spectrum) {
 		sizes.Mean[c] = math.Abs(v)
 	}
 	x := p.channels(s)
-	p.spectrum(x, y, Colour(0), s.IsContinuous())
+	p.spectrum(x, y, colours.Series(0), s.IsContinuous())
 	p.labelPeaks(x, y, s, sizes.Features())
 }
 

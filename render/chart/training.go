@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/somrpm/somrpm/internal/colours"
 	"github.com/somrpm/somrpm/rpm"
 	"github.com/somrpm/somrpm/som"
 )
@@ -23,8 +24,8 @@ func Errors(m *som.Model) (*Figure, error) {
 		y:     axis{title: "Quantisation error"},
 	}
 	lower := &plot{x: axis{title: "Epoch", whole: true}, y: axis{title: "Topographic error"}}
-	upper.curve(count(1, len(qe)), qe, Colour(0))
-	lower.curve(count(1, len(te)), te, Colour(1))
+	upper.curve(count(1, len(qe)), qe, colours.Series(0))
+	lower.curve(count(1, len(te)), te, colours.Series(1))
 	if len(m.BMU) > som.HistorySamples {
 		upper.title += fmt.Sprintf(", measured on %d pixels", som.HistorySamples)
 	}
@@ -56,6 +57,6 @@ func energy(stage string, rigidity float64, energies []float64) (*Figure, error)
 		title: fmt.Sprintf("%s stage, rigidity %g", stage, rigidity),
 		x:     axis{title: "Iteration", whole: true}, y: axis{title: "Energy"},
 	}
-	p.curve(count(0, len(energies)), energies, Colour(0))
+	p.curve(count(0, len(energies)), energies, colours.Series(0))
 	return stack(900, p), nil
 }

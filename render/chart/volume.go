@@ -135,11 +135,11 @@ func DepthSheet(volume Image) (*Figure, error) {
 }
 
 // DepthCurves charts some named curves against depth, which is in slices if the step, in metres, is 0.
-func DepthCurves(title, quantity string, step float64, names []string, curves [][]float64) (*Figure, error) {
-	if len(curves) == 0 || len(names) != len(curves) {
+func DepthCurves(title, quantity string, step float64, keys []Key, curves [][]float64) (*Figure, error) {
+	if len(curves) == 0 || len(keys) != len(curves) {
 		return nil, errors.New("there are no named curves to chart")
 	}
-	p := &plot{title: title, legend: names, x: axis{title: "Depth (slices)", whole: true}, y: axis{title: quantity}}
+	p := &plot{title: title, x: axis{title: "Depth (slices)", whole: true}, y: axis{title: quantity}}
 	if step > 0 {
 		deepest := step * float64(len(curves[0]))
 		inUnits, prefix := humanize.ComputeSI(deepest)
@@ -151,7 +151,8 @@ func DepthCurves(title, quantity string, step float64, names []string, curves []
 	for i, curve := range curves {
 		depths := count(0, len(curve))
 		floats.Scale(step, depths)
-		p.curve(depths, curve, Colour(i))
+		p.legend, p.hues = append(p.legend, keys[i].Name), append(p.hues, keys[i].Colour)
+		p.curve(depths, curve, keys[i].Colour)
 	}
-	return stack(900+40*(len(names)/4), p), nil
+	return stack(900+40*(len(keys)/4), p), nil
 }

@@ -1,0 +1,136 @@
+package explore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/somrpm/somrpm"
+	"github.com/somrpm/somrpm/internal/atomicfile"
+	"github.com/somrpm/somrpm/internal/ledger"
+	"github.com/somrpm/somrpm/report"
+)
+
+// A new fit is saved in the folder STEM-fitN, by its first cube's stem, and a refit of MODEL.npz as MODEL-refitN.npz.
+const fitMark, refitMark = "-fit", "-refit"
+
+var refitSuffix = regexp.MustCompile(`(` + refitMark + `\d+)*\.npz$`)
+
+// folder has no Dir if fits stay in memory.
+func (e *Explorer) folder() report.Folder {
+	f := report.Folder{Dir: e.opts.Dir, Sources: e.opts.Sources, Commands: e.opts.Commands}
+	if len(e.opts.Cubes) == 0 || f.Dir != "" {
+		return f
+	}
+	if info := e.opts.Cubes[0].Info(); len(info.Files) > 0 {
+		if f.Dir = filepath.Dir(info.Files[0]); filepath.Base(f.Dir) == info.Name { // the cube is that folder
+			f.Dir = filepath.Dir(f.Dir)
+		}
+	}
+	return f
+}
+
+// addEarlierFits passes over any that cannot be read, or that are of other cubes, and keeps a note of each.
+func (e *Explorer) addEarlierFits(ctx context.Context) error {
+	if e.folder().Dir == "" {
+		return nil
+	}
+	var paths []string
+	for _, cube := range e.opts.Cubes { // they may have been given in another order then
+		paths = append(paths, earlierFits(e.folder().Dir, cube.Info().Stem(0))...)
+	}
+	for _, path := range slices.Compact(paths) {
+		m, err := somrpm.LoadContext(ctx, path)
+		if err == nil {
+			_, err = e.add(ctx, m, path)
+		}
+		if err != nil {
+			e.passedOver = append(e.passedOver, fmt.Sprintf("%s is not listed: %v", e.titleOf(path), err))
+		}
+	}
+	return ctx.Err()
+}
+
+// titleOf names a model's file: by its folder too, if that is a fit's own.
+func (e *Explorer) titleOf(path string) string {
+	if e.opts.Path != "" && filepath.Dir(path) == filepath.Dir(e.opts.Path) {
+		return filepath.Base(path)
+	}
+	return filepath.Base(filepath.Dir(path)) + strings.TrimSuffix(strings.TrimPrefix(filepath.Base(path), "model"), ".npz")
+}
+
+func (e *Explorer) title(d *document) string {
+	if d.path == "" {
+		return fmt.Sprint("model ", d.number+1)
+	}
+	return e.titleOf(d.path)
+}
+
+// earlierFits lists the models that were saved in a folder for a cube, and their refits, the earliest first.
+func earlierFits(dir, stem string) (paths []string) {
+	matching := func(dir, pattern string) (found []string) {
+		entries, _ := os.ReadDir(dir) // an unreadable folder has none
+		wanted := regexp.MustCompile(pattern)
+		for _, entry := range entries {
+			if wanted.MatchString(strings.ToValidUTF8(entry.Name(), "?")) {
+				found = append(found, filepath.Join(dir, entry.Name()))
+			}
+		}
+		slices.SortStableFunc(found, func(a, b string) int { return cmp.Compare(len(a), len(b)) }) // 9 before 10
+		return found
+	}
+	for _, own := range matching(dir, "^"+regexp.QuoteMeta(strings.ToValidUTF8(stem, "?"))+fitMark+`\d+$`) {
+		paths = append(paths, matching(own, "^model"+refitSuffix.String())...)
+	}
+	return paths
+}
+
+// saveFit fits into a new folder, and so replaces nothing. If it is cancelled, it leaves no folder.
+func (e *Explorer) saveFit(ctx context.Context, recipe somrpm.Recipe) (_ *somrpm.SOMRPMModel, path string, err error) {
+	own, cubes := e.folder(), e.opts.Cubes
+	if err := os.MkdirAll(own.Dir, 0o777); err != nil {
+		return nil, "", err
+	}
+	if own.Dir, err = atomicfile.NumberedFolder(filepath.Join(own.Dir, cubes[0].Info().Stem(0)+fitMark)); err != nil {
+		return nil, "", err
+	}
+	result, err := own.FitTogether(ctx, cubes, recipe)
+	if errors.Is(err, context.Canceled) {
+		_ = os.RemoveAll(own.Dir) // no page has opened it yet
+	}
+	if err != nil {
+		_ = os.Remove(own.Dir) // only if nothing was saved
+		return nil, "", err
+	}
+	return result.Model, filepath.Join(own.Dir, ledger.ModelName), nil
+}
+
+// saveRefit saves a model beside a document's, under the first name that is free.
+func (e *Explorer) saveRefit(ctx context.Context, m *somrpm.SOMRPMModel, d *document) (path string, err error) {
+	if _, err := m.FaithfulPalette(ctx); err != nil { // before others are kept waiting
+		return "", err
+	}
+	stem := refitSuffix.ReplaceAllString(d.path, "")
+	if d.path == e.opts.Path {
+		stem = strings.TrimSuffix(d.path, filepath.Ext(d.path))
+	}
+	err = atomicfile.Exclusively(ctx, d.path, func() error {
+		for n := 1; ; n++ {
+			path = fmt.Sprint(stem, refitMark, n, ".npz")
+			switch _, err := os.Lstat(path); {
+			case errors.Is(err, fs.ErrNotExist):
+				return m.Save(path)
+			case err != nil:
+				return err
+			}
+		}
+	})
+	return path, err
+}

@@ -1,0 +1,114 @@
+// Package cluster groups a SOM's neurons into phases, or gives them known classes.
+//
+// It works on neurons alone, so it is quick however large the image. Package study applies it to a model.
+// docs/study.md gives the method.
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/somrpm/somrpm/internal/tabular"
+	"github.com/somrpm/somrpm/segment"
+)
+
+// Neurons are what is grouped.
+type Neurons struct {
+	// Spectra has a row for each: at best the mean of its pixels, or else its weights.
+	Spectra *mat.Dense
+	// Pixels counts those that each wins.
+	Pixels []int
+}
+
+func (n Neurons) check() error {
+	if n.Spectra == nil || n.Spectra.RawMatrix().Rows != len(n.Pixels) || slices.Min(n.Pixels) < 0 ||
+		slices.Max(n.Pixels) == 0 {
+		return errors.New("each neuron needs a spectrum and a count, and some neuron a pixel")
+	}
+	return nil
+}
+
+// A Grouping is neurons in segments, which are numbered from the largest to the smallest.
+type Grouping struct {
+	// Of has each neuron's segment. One that wins no pixel has one too, for the sake of other samples.
+	Of []int
+	// Common is the number of segments that k-means made. The others were added to those.
+	Common int
+	// Rare is set for each small segment that was kept because no mixture of the common ones explains it.
+	Rare []bool
+	// Evidence has each count of common segments that was tried.
+	Evidence []segment.Trial
+}
+
+// Group returns the same segments for the same neurons.
+func Group(ctx context.Context, neurons Neurons, opts segment.Options) (*Grouping, error) {
+	if err := neurons.check(); err != nil {
+		return nil, err
+	}
+	all, err := newCloud(ctx, neurons)
+	if err != nil {
+		return nil, err
+	}
+	occupied := all.distinct()
+	if opts.Count < 0 || opts.Count > min(occupied, segment.MaxCount) {
+		return nil, fmt.Errorf(
+			"the count of segments must be from 1 to %d, not %d: %d distinct neurons have pixels, and the limit is %d",
+			min(occupied, segment.MaxCount), opts.Count, occupied, segment.MaxCount)
+	}
+	const mostTried, beyond = 16, 2
+	tried, err := all.tryCounts(ctx, min(max(mostTried, opts.Count+beyond), occupied))
+	if err != nil {
+		return nil, err
+	}
+	g := new(Grouping)
+	for _, p := range tried[1:] {
+		g.Evidence = append(g.Evidence, segment.Trial{
+			Count: len(p.centres), Silhouette: all.silhouette(p), Explained: 1 - p.cost/tried[0].cost, Mixtures: p.mixtures(),
+		})
+	}
+	common, rare := all.withRare(tried, opts.Count, g.bestCount())
+	g.Common = len(common)
+	g.number(all, common, rare)
+	return g, nil
+}
+
+// bestCount is the highest whose Silhouette, less a little for any mixtures, is nearly the best.
+// Parting the sample from its ground is often the clearest cut, but says little.
+func (g *Grouping) bestCount() int {
+	const nearly, perMixture = 0.97, 0.05
+	count, best := 1, 0.0
+	for _, t := range g.Evidence {
+		score := t.Silhouette - perMixture*float64(t.Mixtures)
+		best = max(best, score)
+		if score >= nearly*best {
+			count = t.Count
+		}
+	}
+	return count
+}
+
+// number gives each neuron the segment of its nearest centre.
+func (g *Grouping) number(all cloud, common, rare [][]float64) {
+	centres := slices.Concat(common, rare)
+	pixels := make([]float64, len(centres))
+	for k, point := range all.points {
+		nearest, _, _ := nearestOf(centres, point)
+		g.Of = append(g.Of, nearest)
+		pixels[nearest] += all.pixels[k]
+	}
+	const rareShare = 0.02
+	order := tabular.RowMajor(len(centres))
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(pixels[b], pixels[a]) })
+	for k, centre := range g.Of {
+		g.Of[k] = slices.Index(order, centre)
+	}
+	for _, centre := range order {
+		g.Rare = append(g.Rare, centre >= len(common) && pixels[centre] < rareShare*floats.Sum(pixels))
+	}
+}

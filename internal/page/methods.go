@@ -1,0 +1,130 @@
+package page
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/somrpm/somrpm"
+	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/render"
+	"github.com/somrpm/somrpm/segment"
+	"github.com/somrpm/somrpm/som"
+	"github.com/somrpm/somrpm/study"
+)
+
+var stepPhrases = map[hyperspectral.StepKind]string{
+	hyperspectral.TIC:         "divided by their totals",
+	hyperspectral.RMS:         "divided by their root mean squares",
+	hyperspectral.L2:          "scaled to unit length",
+	hyperspectral.SNV:         "normalised by the standard normal variate",
+	hyperspectral.Sqrt:        "square-root transformed",
+	hyperspectral.Log1p:       "transformed by log(1 + x)",
+	hyperspectral.Poisson:     "Poisson-scaled",
+	hyperspectral.Standardise: "standardised in each channel",
+	hyperspectral.Baseline:    "baseline-corrected by SNIP",
+	hyperspectral.Derivative:  "differentiated by a Savitzky–Golay filter",
+	hyperspectral.Denoise:     "denoised by spatial Wiener filtering of their leading spectral components",
+}
+
+func listed(items []string) string {
+	if len(items) < 2 {
+		return strings.Join(items, "")
+	}
+	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
+}
+
+// methods describes a result as a paper would. The segments may be nil.
+func methods(r *study.Assessment, segments *study.Chemistry) string {
+	m, o := r.Model, r.Model.SOM.Options
+	sentences := []string{dataSentence(r)}
+	say := func(format string, args ...any) { sentences = append(sentences, fmt.Sprintf(format, args...)) }
+	for _, region := range m.Origin.Without {
+		say("The region “%s”, selected on an earlier map, had been masked out.", region)
+	}
+	var done []string
+	for _, step := range m.Steps() {
+		done = append(done, cmp.Or(stepPhrases[step.Kind], fmt.Sprintf("restricted to %d channels", len(step.Channels))))
+	}
+	if done != nil {
+		say("The spectra were %s.", listed(done))
+	}
+	training := "in batch mode"
+	if o.Mode != som.Batch {
+		training = fmt.Sprintf("online (%s order, learning rate %g to %g)", o.Mode, o.RateMax, o.RateMin)
+	}
+	if m.Origin.Applied {
+		say("Each pixel was given its nearest neuron in a model that had been trained on other data, as follows.")
+	}
+	say(
+		"A self-organizing map (%v) was trained %s for %d epochs from %s initial weights (seed %d), with a %s neighbourhood "+
+			"whose radius fell from %g to %g of the map's side by %s decay.",
+		m.SOM.Lattice, training, o.Epochs, o.Init, m.SOM.Seed, o.Neighbourhood, o.SigmaMax, o.SigmaMin, o.Decay,
+	)
+	if view, err := (somrpm.View{}).Resolve(m); err == nil && view.Scheme != render.Faithful {
+		say(
+			"Its neurons were spaced on a torus by a relational perspective map of rigidity %g, and coloured by their places (%s).",
+			*view.Rigidity,
+			view.Scheme,
+		)
+	} else {
+		say("Its neurons were given colours whose CIELAB differences follow their spectral distances.")
+	}
+	say(
+		"Each pixel took the colour of its nearest neuron (SOM-RPM; Gardner et al., Anal. Chem. 2020, doi:10.1021/acs.analchem.0c00986).",
+	)
+	if segments != nil {
+		sentences = append(sentences, segmentsSentence(segments.Segmentation))
+		say("Markers were ranked by Cohen's d against all the other pixels, %s.", segments.Normalisation.Basis())
+	}
+	sentences = append(sentences, softwareSentence(m.Origin.Version))
+	return strings.Join(sentences, " ")
+}
+
+func dataSentence(r *study.Assessment) string {
+	pixels := 0
+	for _, image := range r.Images {
+		pixels += image.Info().Measured()
+	}
+	info, images := r.Images[0].Info(), "one image"
+	if info.Shape.IsTable() {
+		images = "a table"
+	} else if len(r.Images) > 1 {
+		images = fmt.Sprint(len(r.Images), " images")
+	}
+	text := fmt.Sprintf("The analysis used %s spectra of %d %ss from %s",
+		humanize.Comma(int64(pixels)), info.Channels, info.Word(), images)
+	if left := LeftOutOf(r.Images...); left.NoData+left.Outliers+len(left.Channels) > 0 {
+		text += fmt.Sprintf(", leaving out %d pixels with missing data, %d hot pixels and %d channels",
+			left.NoData, left.Outliers, len(left.Channels))
+	}
+	return text + "."
+}
+
+func segmentsSentence(s *segment.Segmentation) (text string) {
+	switch {
+	case s.Transferred:
+		text = fmt.Sprintf("Each pixel took its neuron's segment, of the %d that the model had been given on those data.", s.Found)
+	case s.Classes != nil:
+		text = fmt.Sprintf(
+			"Each neuron took one of %d classes by the vote of its labelled pixels, cross-validated on five spatial blocks.", s.Found)
+	case s.Common > 0:
+		text = fmt.Sprintf("The neurons were grouped into %d segments by k-means, with rare phases kept apart.", s.Found)
+	default:
+		return fmt.Sprintf("The neurons were split into %d segments, by a method that the model does not record.", len(s.Segments))
+	}
+	if len(s.Segments) < s.Found {
+		text += fmt.Sprintf(" The analyst then merged or deleted some, which left %d.", len(s.Segments))
+	}
+	return text
+}
+
+func softwareSentence(madeBy string) string {
+	if madeBy == somrpm.Version() {
+		return fmt.Sprintf("The software was somrpm %s.", madeBy)
+	}
+	return fmt.Sprintf("The model was made by somrpm %s, and these results by somrpm %s.",
+		cmp.Or(madeBy, "before 0.3"), somrpm.Version())
+}

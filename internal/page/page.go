@@ -1,0 +1,194 @@
+// Package page puts a model's results into words, and into report.html.
+package page
+
+import (
+	"cmp"
+	_ "embed"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"html/template"
+	"io"
+
+	"github.com/somrpm/somrpm"
+	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/render/chart"
+	"github.com/somrpm/somrpm/study"
+)
+
+//go:embed page.html
+var pageSource string
+
+var pageTemplate = template.Must(template.New("report").Parse(pageSource))
+
+// A page is what the template shows.
+type page struct {
+	Title, Methods, Recipe string
+	Commands, Notes        []string
+	Scores                 []score
+	Maps, NoveltyMaps      []picture
+	Unusual                []Place
+	Segments               *segmentsSection
+	IsVolume               bool
+}
+
+type segmentsSection struct {
+	Summary      string
+	Header       []string
+	Rows         [][]string
+	Maps, Charts []picture
+}
+
+type picture struct {
+	Source  template.URL
+	Caption string
+}
+
+// A gallery makes pictures, and keeps its first error.
+type gallery struct{ err error }
+
+// captioned returns what makes a picture of a figure. That is an SVG, so that labels in any script show.
+func (g *gallery) captioned(caption string) func(*chart.Figure, error) picture {
+	return func(figure *chart.Figure, err error) picture {
+		if g.err = cmp.Or(g.err, err); err != nil {
+			return picture{}
+		}
+		return pictureOf([]byte(figure.SVG()), caption)
+	}
+}
+
+// small lays a figure out for half of the page's width.
+func small(figure *chart.Figure, err error) (*chart.Figure, error) {
+	const halfPage = 0.085
+	if err != nil {
+		return nil, err
+	}
+	return figure.Printed(chart.Print{Width: halfPage})
+}
+
+// Contents are what the page is made from.
+type Contents struct {
+	*study.Assessment
+	Unusual []Place
+	// Planes draws the component planes of a table.
+	Planes func() (*chart.Figure, error)
+	// Segments may be nil. Charts are their figures.
+	Segments *study.Chemistry
+	Charts   []Chart
+	// Commands repeat the run. Without them, the page gives the model's recipe.
+	Commands []string
+}
+
+// A Chart is a figure as SVG.
+type Chart struct {
+	Caption string
+	SVG     []byte
+}
+
+// Write writes the page as one file that needs no network.
+func Write(w io.Writer, c Contents) error {
+	p := &page{
+		Scores: scoresOf(c.Assessment), Methods: methods(c.Assessment, c.Segments), Commands: c.Commands,
+		Unusual: c.Unusual, IsVolume: c.Images[0].Info().Shape.IsVolume(),
+	}
+	if err := cmp.Or(p.addMaps(c), p.addSegments(c), p.addRecipe(c)); err != nil {
+		return err
+	}
+	return pageTemplate.Execute(w, p)
+}
+
+func (p *page) addMaps(c Contents) error {
+	var g gallery
+	var names []string
+	for _, image := range c.Images {
+		names, p.Notes = append(names, image.Name()), append(p.Notes, notesOn(image)...)
+		shown, err := chart.Similarity(c.Model, somrpm.View{Image: image.Name()})
+		if err != nil {
+			return err
+		}
+		if !shown.Info.Shape.IsTable() {
+			p.Maps = append(p.Maps, g.captioned("")(wholeOf(shown)))
+			p.NoveltyMaps = append(p.NoveltyMaps, g.captioned(image.Name())(wholeOf(chart.Novelty(shown.Info, image.Novelty))))
+		}
+	}
+	p.Title = listed(names)
+	if IsTable(c.Assessment) {
+		p.Maps = append(p.Maps, g.captioned("Each parameter across the map.")(c.Planes()))
+	}
+	caption := "The neurons in their colours, for " + names[0] + "."
+	p.Maps = append(p.Maps, g.captioned(caption)(small(chart.Histogram(c.Model, somrpm.View{Image: names[0]}, ""))))
+	return g.err
+}
+
+func (p *page) addSegments(c Contents) error {
+	if c.Segments == nil {
+		return nil
+	}
+	var g gallery
+	p.Segments = &segmentsSection{Summary: c.Segments.Segments.String()}
+	p.Segments.Header, p.Segments.Rows = c.Segments.Table()
+	for _, image := range c.Images {
+		classes, err := chart.ClassMapOf(c.Segments.Segments, image.Image)
+		if err != nil {
+			return err
+		}
+		if !classes.Info.Shape.IsTable() {
+			p.Segments.Maps = append(p.Segments.Maps, g.captioned("")(wholeOf(classes)))
+		}
+	}
+	for _, figure := range c.Charts {
+		p.Segments.Charts = append(p.Segments.Charts, pictureOf(figure.SVG, figure.Caption))
+	}
+	return g.err
+}
+
+func (p *page) addRecipe(c Contents) error {
+	if c.Commands != nil {
+		return nil
+	}
+	recipe := c.Model.Recipe()
+	recipe.Mask, recipe.Reading.LabelList, recipe.Reading.Binning.Bins = nil, nil, nil // they are long
+	for i := range recipe.RPMs {
+		recipe.RPMs[i].Start = nil
+	}
+	text, err := json.Marshal(recipe)
+	p.Recipe = string(text)
+	return err
+}
+
+// wholeOf shows an image or, of a volume, three sections.
+func wholeOf(shown chart.Image) (*chart.Figure, error) {
+	if shown.Info.Shape.IsVolume() {
+		return chart.Sections(shown, hyperspectral.Slice{})
+	}
+	return small(shown.Figure(hyperspectral.Slice{}))
+}
+
+func notesOn(image study.ImageAssessment) []string {
+	info := image.Info()
+	bare := hyperspectral.Info{
+		Shape:    info.Shape,
+		Channels: info.Channels,
+		Mask:     info.Mask,
+		MaskFile: info.MaskFile,
+		Notes:    info.Notes,
+	}
+	notes := []string{fmt.Sprintf("%s: %v.", image.Name(), bare)}
+	if left := info.LeftOut.String(); left != "" {
+		notes = append(notes, fmt.Sprintf("Left out of %s: %s.", image.Name(), left))
+	} else if len(info.BadChannels) == 0 {
+		notes[0] += " Screening left nothing out."
+	}
+	var bad []string
+	for _, channel := range info.BadChannels {
+		bad = append(bad, info.Label(channel))
+	}
+	if bad != nil {
+		notes = append(notes, fmt.Sprintf("Bad or missing channels, which took no part: %s.", listed(bad)))
+	}
+	return notes
+}
+
+func pictureOf(svg []byte, caption string) picture {
+	return picture{template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(svg)), caption}
+}
