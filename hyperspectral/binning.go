@@ -25,9 +25,6 @@ type Binning struct {
 	Bins []Bin `json:"bins,omitempty"`
 }
 
-// ChoosesBins reports whether there is a width or a list of peaks.
-func (b Binning) ChoosesBins() bool { return b.Width != 0 || b.PPM != 0 || len(b.Peaks) > 0 }
-
 // A Bin sums the intensities from m/z Low up to, but not including, High.
 type Bin struct {
 	Low    float64 `json:"low"`
@@ -50,7 +47,7 @@ func (b Binning) Check() error {
 		return errors.New("give a bin's width in Da or in ppm, but not both")
 	case len(b.Peaks) > MaxBins || len(b.Bins) > MaxBins:
 		return fmt.Errorf("there are more than the limit of %d bins", MaxBins)
-	case len(b.Bins) > 0 && b.ChoosesBins():
+	case len(b.Bins) > 0 && (b.Width > 0 || b.PPM > 0 || len(b.Peaks) > 0):
 		return errors.New("bins cannot be combined with a width or with peaks")
 	}
 	if i := slices.IndexFunc(b.Peaks, func(mass float64) bool { return !(mass > 0 && mass < MaxMass) }); i >= 0 {
@@ -62,24 +59,6 @@ func (b Binning) Check() error {
 		}
 	}
 	return nil
-}
-
-// Listed returns the Bins, or those round the Peaks. Without either, the bins depend on the file.
-func (b Binning) Listed() []Bin {
-	if len(b.Peaks) == 0 {
-		return slices.Clone(b.Bins)
-	}
-	peaks := slices.Compact(slices.Sorted(slices.Values(b.Peaks)))
-	bins := make([]Bin, len(peaks))
-	for c, mass := range peaks {
-		half := cmp.Or(b.Width, b.PPM*1e-6*mass, 1) / 2
-		bins[c] = Bin{Low: mass - half, Centre: mass, High: mass + half}
-		if c > 0 && bins[c].Low < bins[c-1].High {
-			bins[c].Low = (peaks[c-1] + mass) / 2
-			bins[c-1].High = bins[c].Low
-		}
-	}
-	return bins
 }
 
 // Binned returns the description of a cube once it is summed into bins.
@@ -132,7 +111,7 @@ func (c *Cube) SumBins(bins []Bin) (*Cube, error) {
 		return nil, fmt.Errorf("no channel falls in a peak: their labels run from %g to %g",
 			slices.Min(axis), slices.Max(axis))
 	}
-	info := c.original.Unscreened().Binned(bins)
+	info := c.unscreened().Binned(bins)
 	if empty > 0 {
 		info.Notes = append(slices.Clone(info.Notes), fmt.Sprintf("%d of the peaks hold no channel, and are zero", empty))
 	}

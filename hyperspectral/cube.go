@@ -1,16 +1,15 @@
 package hyperspectral
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/somrpm/somrpm/hyperspectral/internal/array"
 	"github.com/somrpm/somrpm/internal/dtype"
+	"github.com/somrpm/somrpm/internal/pixelgrid"
 	"github.com/somrpm/somrpm/internal/tabular"
 )
 
@@ -30,6 +29,7 @@ type Cube struct {
 	stored   *storage
 	original Info  // of the stored values
 	steps    Steps // fitted
+	kept     []int // the original channels that come through the steps
 	values   Source
 	borrowed bool // Close is another's to call
 }
@@ -88,6 +88,7 @@ func (s *storage) describedBy(info Info) (*Cube, error) {
 		info.Mask = nil
 	}
 	c := &Cube{Shape: slices.Clone(info.Shape), Channels: channels, stored: s, original: info, values: s}
+	c.kept = tabular.RowMajor(channels)
 	hasIncomplete := info.LeftOut != nil && info.LeftOut.Incomplete.count > 0
 	if len(info.BadChannels) > 0 || hasIncomplete {
 		c.values = tabular.Transform(s, channels, func(spectrum []float64) []float64 {
@@ -148,12 +149,15 @@ func (c *Cube) describedBy(info Info) (*Cube, error) {
 	return described, nil
 }
 
-// WithMask returns a view of the pixels that both mask and the cube's own mask keep.
+// WithMask returns a view of the pixels that both mask and the cube's own mask keep. A mask of N×1 fills the
+// image row by row, as NumPy's reshape does, and one of 1×N column by column, as MATLAB's does.
 func (c *Cube) WithMask(mask *Mask) (*Cube, error) {
 	if err := c.Check(); err != nil {
 		return nil, err
 	}
-	mask = mask.Filling(c.Shape)
+	if filled := pixelgrid.Fill(c.Shape, mask.Shape(), mask.Has); filled != nil {
+		mask = NewMask(c.Shape, filled)
+	}
 	if err := mask.check(c.Shape); err != nil {
 		return nil, err
 	}
@@ -175,24 +179,8 @@ func (c *Cube) view() *Cube {
 	return &view
 }
 
-// Open makes a cube an Input. It has been read already, so of the Reading only
-// the LabelList and the pixel's sides apply. Closing the result does nothing.
-func (c *Cube) Open(ctx context.Context, how Reading) (*Cube, error) {
-	if err := c.Check(); err != nil {
-		return nil, err
-	}
-	view := c.view()
-	view.borrowed = true
-	info := how.Override(c.original)
-	if reflect.DeepEqual(info, c.original) {
-		return view, nil
-	}
-	described, err := view.describedBy(info)
-	if err != nil {
-		return nil, err
-	}
-	return described.then(ctx, c.steps...)
-}
+// keeps reports whether a channel of the original cube comes through the steps.
+func (c *Cube) keeps(channel int) bool { return listed(c.kept, channel) }
 
 // Close releases the file behind a cube, for it and for every view of it.
 func (c *Cube) Close() error {

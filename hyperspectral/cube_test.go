@@ -1,14 +1,19 @@
 package hyperspectral_test
 
 import (
+	"errors"
 	"fmt"
 	"log"
+	"math"
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/naming"
+	"github.com/somrpm/somrpm/internal/slicing"
 	"github.com/somrpm/somrpm/internal/tabular"
 	"github.com/somrpm/somrpm/internal/testkit"
 	"github.com/somrpm/somrpm/internal/testkit/cubetest"
@@ -20,7 +25,7 @@ func matrix(cube *hyperspectral.Cube) *mat.Dense {
 }
 
 func fingerprint(t *testing.T, cube *hyperspectral.Cube) string {
-	return testkit.Must(cube.Survey(t.Context())).Fingerprint
+	return testkit.Must(cube.Fingerprint(t.Context()))
 }
 
 func TestEveryElementTypeGivesTheSameCube(t *testing.T) {
@@ -80,12 +85,12 @@ func TestPlanes(t *testing.T) {
 		hyperspectral.Row:   "5×4: row 2, col 1, depth 3",
 		hyperspectral.Col:   "5×3: row 1, col 2, depth 3",
 	} {
-		p := testkit.Must(shape.Plane(hyperspectral.Slice{Axis: axis, Index: 2}))
-		if got := fmt.Sprintf("%d×%d: %s", p.Width, p.Height, shape.PixelName(p.Pixel(3, 1))); got != want {
+		p := testkit.Must(slicing.PlaneOf(shape, hyperspectral.Slice{Axis: axis, Index: 2}))
+		if got := fmt.Sprintf("%d×%d: %s", p.Width, p.Height, naming.Pixel(shape, p.Pixel(3, 1))); got != want {
 			t.Errorf("%s: %s, want %s", axis, got, want)
 		}
 	}
-	_, err := shape.Plane(hyperspectral.Slice{Index: 5})
+	_, err := slicing.PlaneOf(shape, hyperspectral.Slice{Index: 5})
 	testkit.WantError(t, err, "0 to 4")
 }
 
@@ -131,7 +136,7 @@ func TestFingerprintNeverChanges(t *testing.T) {
 	cube := testkit.Must(hyperspectral.New(tabular.RowMajor(300*700), 10, 30, 700))
 	for _, threads := range []int{1, 3} {
 		fresh := testkit.Must(cube.Crop([]int{0, 0}, cube.Shape))
-		got := testkit.Must(fresh.Survey(limits.With(t.Context(), limits.Limits{Threads: threads}))).Fingerprint
+		got := testkit.Must(fresh.Fingerprint(limits.With(t.Context(), limits.Limits{Threads: threads})))
 		if got != "efa93bf43a62fa1090d7f6bd4a7e0d21" {
 			t.Errorf("%d threads give %s", threads, got)
 		}
@@ -149,4 +154,39 @@ func TestNoCopyOfADescriptionChangesTheCube(t *testing.T) {
 	}
 	_, err := view.WithInfo(view.Info())
 	testkit.WantError(t, err, "preprocessed", "Original")
+}
+
+func TestImagesOfAMaskedCube(t *testing.T) {
+	const pixels, channels = 6000, 16 // several batches
+	rng := testkit.Rand(1)
+	values := testkit.Noise(rng, pixels, channels)
+	mask := hyperspectral.NewMask([]int{60, 100}, func(int) bool { return rng.IntN(3) > 0 })
+	cube := testkit.Must(cubetest.Of(values, 60, 100).WithMask(mask))
+	totals, images := testkit.Must(cube.Totals(t.Context())), testkit.Must(cube.ChannelImages(t.Context(), 5, 2))
+	for pixel := range pixels {
+		row := values.RawRowView(pixel)
+		want := []float64{floats.Sum(row), row[5], row[2]}
+		if !mask.Has(pixel) {
+			want = slices.Repeat([]float64{math.NaN()}, 3)
+		}
+		if got := []float64{totals[pixel], images[0][pixel], images[1][pixel]}; !floats.Same(got, want) {
+			t.Fatalf("pixel %d has %v, want %v", pixel, got, want)
+		}
+	}
+}
+
+func TestFingerprintNoticesAChange(t *testing.T) {
+	values := mat.NewDense(2, 2, []float64{1, 2, 3, math.Inf(1)})
+	cube := cubetest.Of(values)
+	first := testkit.Must(cube.Fingerprint(t.Context()))
+	if unusable := testkit.Must(cube.UnusableChannels(t.Context())); !slices.Equal(unusable, []int{1}) {
+		t.Errorf("the unusable channels are %v", unusable)
+	}
+	if again := testkit.Must(cube.Fingerprint(t.Context())); again != first {
+		t.Errorf("%s became %s", first, again)
+	}
+	values.Set(0, 0, 9)
+	if _, err := cube.Fingerprint(t.Context()); !errors.Is(err, hyperspectral.ErrChanged) {
+		t.Errorf("after a change: %v", err)
+	}
 }

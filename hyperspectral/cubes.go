@@ -6,13 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/somrpm/somrpm/internal/fault"
+	"github.com/somrpm/somrpm/internal/naming"
 	"github.com/somrpm/somrpm/internal/tabular"
 )
 
@@ -20,22 +19,6 @@ import (
 type Inputs interface {
 	// OpenAll returns cubes for the caller to close.
 	OpenAll(ctx context.Context, how Reading) (Cubes, error)
-}
-
-// One returns an input as the only one of a study.
-func One(input Input) Inputs { return one{input} }
-
-type one struct{ input Input }
-
-func (o one) OpenAll(ctx context.Context, how Reading) (Cubes, error) {
-	if tabular.IsNil(o.input) {
-		return nil, errNoCube
-	}
-	cube, err := o.input.Open(ctx, how)
-	if err != nil {
-		return nil, err
-	}
-	return Cubes{cube}, nil
 }
 
 // Cubes are images of any sizes that have the same channels, such as a control and a treated sample.
@@ -54,16 +37,6 @@ func (cubes Cubes) Close() (err error) {
 	return err
 }
 
-// Files lists every file that the cubes were read from.
-func (cubes Cubes) Files() (paths []string) {
-	for _, c := range cubes {
-		if c != nil {
-			paths = append(paths, c.original.Files...)
-		}
-	}
-	return paths
-}
-
 // Check returns an error unless there is a cube, and all have the same channels and steps.
 func (cubes Cubes) Check() error {
 	if len(cubes) == 0 {
@@ -75,17 +48,16 @@ func (cubes Cubes) Check() error {
 		}
 	}
 	standard := cubes.labelled()
-	standardName := standard.original.Stem(slices.Index(cubes, standard))
+	nameOf := func(c *Cube) string { return naming.Image(c.original.Name, slices.Index(cubes, c)) }
 	polarised := cubes[max(slices.IndexFunc(cubes, func(c *Cube) bool { return c.original.Polarity != "" }), 0)]
-	for i, c := range cubes {
-		name := c.original.Stem(i)
-		err := cmp.Or(c.original.SameChannels(standard.original, name, standardName),
-			c.original.SameChannels(polarised.original, name, polarised.original.Stem(slices.Index(cubes, polarised))))
+	for _, c := range cubes {
+		err := cmp.Or(sameChannels(c.original, standard.original, nameOf(c), nameOf(standard)),
+			sameChannels(c.original, polarised.original, nameOf(c), nameOf(polarised)))
 		if err != nil {
 			return err
 		}
 		if len(c.steps)+len(standard.steps) > 0 && !reflect.DeepEqual(c.steps, standard.steps) {
-			return fmt.Errorf("%s and %s were preprocessed apart: give the steps for all at once", name, standardName)
+			return fmt.Errorf("%s and %s were preprocessed apart: give the steps for all at once", nameOf(c), nameOf(standard))
 		}
 	}
 	return nil
@@ -100,40 +72,31 @@ func (cubes Cubes) labelled() *Cube {
 func (cubes Cubes) mapped(view func(*Cube) (*Cube, error)) (views Cubes, err error) {
 	views = make(Cubes, len(cubes))
 	for i, c := range cubes {
+		if c == nil {
+			return nil, errNoCube
+		}
 		if views[i], err = view(c); err != nil {
-			return nil, cubes.Blame(i, err)
+			return nil, naming.InError(c.original.Name, i, len(cubes), err)
 		}
 	}
 	return views, nil
 }
 
-// Blame names one of the cubes in an error about it, unless it is the only one.
-func (cubes Cubes) Blame(i int, err error) error {
-	if len(cubes) == 1 || err == nil || cubes[i] == nil {
-		return err
-	}
-	return fault.Named(cmp.Or(cubes[i].original.Name, cubes[i].original.Stem(i)), err)
-}
-
 func (cubes Cubes) moments(ctx context.Context) (all tabular.Moments, _ error) {
 	for i, c := range cubes {
-		own, err := c.spectraOf(c.values).moments(ctx)
+		spectra := c.spectraOf(c.values)
+		own, err := tabular.ReadMoments(ctx, spectra)
 		if err != nil {
-			return all, cubes.Blame(i, err)
+			return all, naming.InError(c.original.Name, i, len(cubes), spectra.Locate(err))
 		}
 		all.Merge(own)
 	}
 	return all, nil
 }
 
-// Stem is what a cube is called among others: its Name without the extension or, if it has none, its place from 1.
-func (info Info) Stem(place int) string {
-	return cmp.Or(strings.TrimSuffix(info.Name, filepath.Ext(info.Name)), fmt.Sprint("image ", place+1))
-}
-
-// SameChannels returns an error that names the first channel in which two cubes differ, and calls
+// sameChannels returns an error that names the first channel in which two cubes differ, and calls
 // them by the given names. It compares labels only where both have them.
-func (info Info) SameChannels(other Info, name, otherName string) error {
+func sameChannels(info, other Info, name, otherName string) error {
 	if info.Polarity != "" && other.Polarity != "" && info.Polarity != other.Polarity {
 		return fmt.Errorf("%s has %s ions, but %s has %s ones", name, info.Polarity, otherName, other.Polarity)
 	}

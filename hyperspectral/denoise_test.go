@@ -116,7 +116,7 @@ func TestDenoiseKeepsParticles(t *testing.T) {
 
 func TestDenoiseOnRealData(t *testing.T) {
 	rng := testkit.Rand(6)
-	poplar := cubetest.Matrix(testkit.Must(npy.Open(testkit.RealData(t, "cubes/poplar.npy"))))
+	poplar := cubetest.Matrix(testkit.Must(cubetest.Opener(npy.Format(), hyperspectral.Reading{})(testkit.RealData(t, "cubes/poplar.npy"))))
 	half := testkit.Fill(256*256, 200, func(pixel, c int) (kept float64) {
 		for range int(poplar.At(pixel, c)) {
 			kept += float64(rng.IntN(2))
@@ -134,7 +134,7 @@ func TestDenoiseOnRealData(t *testing.T) {
 		t.Errorf("%.3f of poplar's signal is explained", explained)
 	}
 
-	pines := cubetest.Matrix(testkit.Must(npy.Open(testkit.RealData(t, "cubes/pines.npy"))))
+	pines := cubetest.Matrix(testkit.Must(cubetest.Opener(npy.Format(), hyperspectral.Reading{})(testkit.RealData(t, "cubes/pines.npy"))))
 	var spread float64
 	for c := range 200 {
 		spread += stat.StdDev(mat.Col(nil, c, pines), nil) / 200

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/somrpm/somrpm/internal/pixelgrid"
 	"github.com/somrpm/somrpm/internal/tabular"
 )
 
@@ -31,7 +32,7 @@ func (in *inspection) markHot(ctx context.Context, c *Cube) error {
 		if in.states[pixel] != sound || distance <= far {
 			continue
 		}
-		neighbours = c.Shape.Neighbours(neighbours[:0], pixel)
+		neighbours = pixelgrid.Neighbours(c.Shape, neighbours[:0], pixel)
 		if s.hasLike(pixel, neighbours, likeShare) {
 			joined = append(joined, pixel)
 		} else {
@@ -118,7 +119,7 @@ func (in *inspection) ordinaryDistance(shape Shape) float64 {
 	var neighbours []int
 	for _, i := range tabular.Spread(len(candidates), enough) {
 		pixel, support := int(candidates[i]), math.Inf(-1)
-		neighbours = shape.Neighbours(neighbours[:0], pixel)
+		neighbours = pixelgrid.Neighbours(shape, neighbours[:0], pixel)
 		for _, neighbour := range neighbours {
 			if in.states[neighbour] == sound {
 				support = max(support, in.distances[neighbour])

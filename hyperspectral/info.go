@@ -1,17 +1,16 @@
 package hyperspectral
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/somrpm/somrpm/hyperspectral/internal/array"
+	"github.com/somrpm/somrpm/internal/naming"
 	"github.com/somrpm/somrpm/internal/tabular"
 )
 
@@ -60,21 +59,6 @@ func (info Info) Label(channel int) string {
 		return strconv.Itoa(channel)
 	}
 	return info.Labels[channel]
-}
-
-// PixelSides returns the metres across and down a pixel of a slice's picture. Both are 0 if either is not known.
-func (info Info) PixelSides(slice Slice) (across, down float64) {
-	across, down = info.PixelSize, cmp.Or(info.PixelHeight, info.PixelSize)
-	switch slice.Axis {
-	case Row:
-		across, down = info.PixelDepth, across
-	case Col:
-		across = info.PixelDepth
-	}
-	if across == 0 || down == 0 {
-		return 0, 0
-	}
-	return across, down
 }
 
 // Measured returns the number of pixels that take part.
@@ -175,24 +159,12 @@ func (info Info) Channel(name string) (int, error) {
 			name, info.Label(0), info.Label(info.Channels-1))
 	}
 	reach := 0.5
-	if axis, err := info.Axis(); err == nil && info.Word() != "ion" {
+	areIons := naming.Channel(info.LabelKind, info.Polarity != "", info.Georeference != nil) == naming.Ion
+	if axis, err := info.Axis(); err == nil && !areIons {
 		reach = (slices.Max(axis) - slices.Min(axis)) / float64(max(len(axis)-1, 1))
 	}
 	if gap > reach {
 		return 0, fmt.Errorf("no channel is at %s: the nearest is %s", name, info.Label(nearest))
 	}
 	return nearest, nil
-}
-
-var opticalKind = regexp.MustCompile(`(?i)wave|shift|1/cm|cm-1|\bnm\b`)
-
-// Word is what the cube's users call a channel: an ion, a band or, if its labels do not tell, a channel.
-func (info Info) Word() string {
-	switch {
-	case info.LabelKind == "m/z" || info.Polarity != "":
-		return "ion"
-	case opticalKind.MatchString(info.LabelKind) || info.Georeference != nil:
-		return "band"
-	}
-	return "channel"
 }

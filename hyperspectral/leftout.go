@@ -101,26 +101,6 @@ func (l *LeftOut) String() string {
 	return strings.Join(parts, ", ")
 }
 
-// Unscreened returns the description as it was before Screen.
-func (info Info) Unscreened() Info {
-	left := info.LeftOut
-	if left == nil {
-		return info
-	}
-	info.Mask, info.LeftOut = info.Placed().or(left.NoData), nil
-	isMissing := func(channel int) bool { return listed(left.Channels, channel) }
-	info.BadChannels = slices.DeleteFunc(slices.Clone(info.BadChannels), isMissing)
-	return info
-}
-
-// Placed returns the pixels that a model gives a neuron, or nil for all: the Mask's, the Incomplete and the Outliers.
-func (info Info) Placed() *Mask {
-	if info.LeftOut == nil {
-		return info.Mask
-	}
-	return info.Mask.or(info.LeftOut.Incomplete).or(info.LeftOut.Outliers)
-}
-
 // complete replaces a spectrum's missing values by the typical ones, at its own brightness.
 func (l *LeftOut) complete(spectrum []float64) {
 	if !slices.ContainsFunc(spectrum, func(v float64) bool { return lacks(v, l.Fill) }) {
@@ -158,7 +138,7 @@ func (c *Cube) ReadMeasured(dst []float64, pixel int) error {
 	if err := c.stored.ReadRows(stored, pixel); err != nil {
 		return err
 	}
-	for place, channel := range c.steps.Kept(len(stored)) {
+	for place, channel := range c.kept {
 		if lacks(stored[channel], left.Fill) && !listed(c.original.BadChannels, channel) {
 			dst[place] = math.NaN()
 		}

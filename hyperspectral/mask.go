@@ -1,7 +1,6 @@
 package hyperspectral
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -47,32 +46,6 @@ func (m *Mask) Count() int {
 		return 0
 	}
 	return m.count
-}
-
-// Filling returns a vector of an image's pixels in that image's shape, and any other mask as it is. One of N×1 fills
-// the image row by row, as NumPy's reshape does, and one of 1×N column by column, as MATLAB's does.
-func (m *Mask) Filling(shape Shape) *Mask {
-	if m == nil || len(m.shape) != 2 || min(m.shape[0], m.shape[1]) != 1 || m.shape.Pixels() != shape.Pixels() {
-		return m
-	}
-	if m.shape[1] == 1 {
-		return NewMask(shape, m.Has)
-	}
-	return NewMask(shape, func(pixel int) bool {
-		at := 0
-		for axis, index := range slices.Backward(shape.Place(pixel)) {
-			at = at*shape[axis] + index
-		}
-		return m.Has(at)
-	})
-}
-
-// Equal reports whether two masks have the same shape and pixels.
-func (m *Mask) Equal(other *Mask) bool {
-	if m == nil || other == nil {
-		return m == other
-	}
-	return slices.Equal(m.shape, other.shape) && bytes.Equal(m.bits, other.bits)
 }
 
 func (m *Mask) String() string {

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/somrpm/somrpm/hyperspectral/internal/denoise"
-	"github.com/somrpm/somrpm/internal/dtype"
 	"github.com/somrpm/somrpm/internal/tabular"
 )
 
@@ -30,7 +29,7 @@ func (cubes Cubes) Preprocess(ctx context.Context, steps ...Step) (Cubes, error)
 		return nil, err
 	}
 	first := views[0]
-	if bad := first.original.BadChannels; slices.ContainsFunc(bad, first.steps.Keeps) {
+	if bad := first.original.BadChannels; slices.ContainsFunc(bad, first.keeps) {
 		good := slices.DeleteFunc(tabular.RowMajor(first.original.Channels),
 			func(channel int) bool { return listed(bad, channel) })
 		steps = append(Steps{{Kind: KeepChannels, Channels: good, Automatic: true}}, steps...)
@@ -107,7 +106,7 @@ func (c *Cube) then(ctx context.Context, steps ...Step) (*Cube, error) {
 		}
 		pipeline = append(pipeline[last+1:], shorten)
 	}
-	view.Channels = len(kept)
+	view.Channels, view.kept = len(kept), kept
 	view.values = tabular.Transform(source, len(kept), chained(pipeline))
 	if view.steps.last(Denoise, Baseline, Derivative) >= 0 {
 		view.values = costly{view.values}
@@ -145,48 +144,6 @@ func (c *Cube) withValues() *Mask {
 		return c.Mask().or(left.Incomplete)
 	}
 	return c.Mask()
-}
-
-// DenoisedNote is among the Notes of a cube that InOriginalChannels made of a denoised one.
-const DenoisedNote = "denoised"
-
-// InOriginalChannels is Repeat, but returns a new cube with no steps of its own,
-// and with zeros in the channels that they dropped. Closing it does nothing.
-func (c *Cube) InOriginalChannels(ctx context.Context, steps Steps) (*Cube, error) {
-	view, err := c.Repeat(ctx, steps)
-	if err != nil {
-		return nil, err
-	}
-	info, kept := view.original, view.steps.Kept(view.original.Channels)
-	info.Type, info.Reading, info.LeftOut = string(dtype.Float64), Reading{}, nil
-	if view.steps.Has(Denoise) {
-		info.Notes = append(slices.Clone(info.Notes), DenoisedNote)
-	}
-	return FromSource(widened{view.values, kept, info.Channels}, info)
-}
-
-type widened struct {
-	narrow   Source
-	kept     []int
-	channels int
-}
-
-func (w widened) Dims() (pixels, channels int) {
-	pixels, _ = w.narrow.Dims()
-	return pixels, w.channels
-}
-
-func (w widened) ReadRows(dst []float64, first int) error {
-	if len(w.kept) == w.channels {
-		return w.narrow.ReadRows(dst, first)
-	}
-	values := make([]float64, len(dst)/w.channels*len(w.kept))
-	err := w.narrow.ReadRows(values, first)
-	clear(dst)
-	for i, v := range values {
-		dst[i/len(w.kept)*w.channels+w.kept[i%len(w.kept)]] = v
-	}
-	return err
 }
 
 // Steps returns a copy of the cube's preprocessing, with its fitted constants.

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/tabular"
 	"github.com/somrpm/somrpm/internal/testkit"
 	"github.com/somrpm/somrpm/internal/testkit/cubetest"
 )
@@ -66,8 +67,9 @@ func TestBadSteps(t *testing.T) {
 		testkit.WantError(t, err, phrase)
 	}
 	cube := testkit.Must(hyperspectral.New([]float64{1, 2, 3, 4, 5, math.Inf(1)}, 1, 2, 3))
-	_, _, err := testkit.Must(cube.Spectra()).MeanStdDev(t.Context())
-	testkit.WantError(t, err, "col 1", "+Inf", "channel 2")
+	spectra := testkit.Must(cube.Spectra())
+	_, err := tabular.ReadMoments(t.Context(), spectra)
+	testkit.WantError(t, spectra.Locate(err), "col 1", "+Inf", "channel 2")
 }
 
 func TestCropAndBin(t *testing.T) {

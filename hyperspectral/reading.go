@@ -1,12 +1,12 @@
 package hyperspectral
 
 import (
-	"cmp"
 	"context"
 	"io"
 )
 
-// A Reading settles what a file leaves open. One that does not apply to a file's format is an error.
+// A Reading settles what a file leaves open. One that does not apply to a file's format is an error,
+// and so is one that an open cube cannot meet.
 type Reading struct {
 	// Variable names one of several cubes in a file.
 	Variable string `json:"variable,omitempty"`
@@ -28,36 +28,6 @@ type Reading struct {
 	PixelDepth  float64 `json:"pixel_depth,omitempty"`
 	// NoSidecarMask ignores the NAME.mask.npy beside NAME.npy.
 	NoSidecarMask bool `json:"no_sidecar_mask,omitempty"`
-}
-
-// Like fills in what was not given, so that a file is read as an earlier cube was: into the
-// same bins and, if the file has that cube's Name, from the same variable or scans, and into the same shape.
-func (r Reading) Like(earlier Info, name string) Reading {
-	if !r.Binning.ChoosesBins() && len(r.Binning.Bins) == 0 {
-		r.Binning.Bins = earlier.Reading.Binning.Bins
-	}
-	if name != earlier.Name {
-		return r
-	}
-	r.Variable, r.Scans = cmp.Or(r.Variable, earlier.Reading.Variable), cmp.Or(r.Scans, earlier.Reading.Scans)
-	r.Axes = cmp.Or(r.Axes, earlier.Reading.Axes)
-	r.NoSidecarMask = r.NoSidecarMask || earlier.Reading.NoSidecarMask
-	if r.Shape == nil {
-		r.Shape = earlier.Reading.Shape
-	}
-	return r
-}
-
-// Override returns a description with the Reading's LabelList and pixel sides, where it has any.
-func (r Reading) Override(info Info) Info {
-	if len(r.LabelList) > 0 {
-		info.Labels = r.LabelList
-	}
-	if r.PixelSize != 0 {
-		info.PixelSize, info.PixelHeight = r.PixelSize, r.PixelHeight
-	}
-	info.PixelDepth = cmp.Or(r.PixelDepth, info.PixelDepth)
-	return info
 }
 
 // A Polarity is the charge of the ions in a mass spectrum.

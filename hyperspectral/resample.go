@@ -68,7 +68,7 @@ type resampled struct {
 
 // of returns the resampled cube. info describes it, but for its shape and mask.
 func (r resampled) of(c *Cube, info Info) (*Cube, error) {
-	if c.steps.Has(Denoise) {
+	if c.steps.last(Denoise) >= 0 {
 		return nil, errors.New("a denoised cube cannot be cropped or binned: do that first, and denoise the result")
 	}
 	r.Source, r.from, info.LeftOut = c.stored, c.original, nil

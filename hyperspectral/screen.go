@@ -28,7 +28,7 @@ func (c *Cube) Screen(ctx context.Context, opts ScreenOptions) (*Cube, error) {
 	if err := c.Check(); err != nil {
 		return nil, err
 	}
-	dirty, err := c.describedBy(c.original.Unscreened())
+	dirty, err := c.describedBy(c.unscreened())
 	if err != nil {
 		return nil, err
 	}
@@ -51,6 +51,18 @@ func (c *Cube) Screen(ctx context.Context, opts ScreenOptions) (*Cube, error) {
 		return nil, fmt.Errorf("no pixel is whole (%v): fill in the gaps, or keep only channels that have none", left)
 	}
 	return c.describedBy(info)
+}
+
+// unscreened returns the description of the stored values as it was before Screen.
+func (c *Cube) unscreened() Info {
+	info, left := c.original, c.original.LeftOut
+	if left == nil {
+		return info
+	}
+	info.Mask, info.LeftOut = info.Mask.or(left.Incomplete).or(left.Outliers).or(left.NoData), nil
+	isMissing := func(channel int) bool { return listed(left.Channels, channel) }
+	info.BadChannels = slices.DeleteFunc(slices.Clone(info.BadChannels), isMissing)
+	return info
 }
 
 // read returns the good channels of a cube whose values can reach what steps give.
@@ -144,7 +156,7 @@ func (c *Cube) inspect(ctx context.Context, used []int) (*inspection, error) {
 	for worker := range lacking {
 		lacking[worker] = make([]int, len(used))
 	}
-	survey, err := c.survey(ctx, func(worker, pixel int, spectrum []float64) {
+	found, err := c.takeSurvey(ctx, func(worker, pixel int, spectrum []float64) {
 		if len(used) < len(spectrum) {
 			spectrum = tabular.Pick(spectrum, used)
 		}
@@ -165,8 +177,8 @@ func (c *Cube) inspect(ctx context.Context, used []int) (*inspection, error) {
 			in.lacking[place] += n
 		}
 	}
-	// The reading has served for the Survey too. An earlier one stands, so that a change since then shows.
-	_, err = c.recall(ctx, surveyMemo, keyOf(c.Mask()), func() (any, error) { return survey, nil })
+	// The reading has served for the fingerprint too. An earlier one stands, so that a change since then shows.
+	_, err = c.recall(ctx, surveyMemo, keyOf(c.Mask()), func() (any, error) { return found, nil })
 	return in, err
 }
 

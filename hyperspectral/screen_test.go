@@ -1,15 +1,18 @@
 package hyperspectral_test
 
 import (
+	"cmp"
 	"image"
 	"image/color"
 	"image/draw"
 	"math"
+	"reflect"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/masks"
 	"github.com/somrpm/somrpm/internal/tabular"
 	"github.com/somrpm/somrpm/internal/testkit"
 	"github.com/somrpm/somrpm/internal/testkit/cubetest"
@@ -90,8 +93,14 @@ func TestScreenFindsDirtAndLeavesTheSample(t *testing.T) {
 		if got := info.LeftOut.String(); got != c.want {
 			t.Errorf("%s: left out %q, want %q", c.name, got, c.want)
 		}
-		if before := info.Unscreened(); before.Mask != nil || len(before.BadChannels) > 0 {
-			t.Errorf("%s: unscreened, it is %v", c.name, before)
+		if before := masks.BeforeScreening(info); before != nil {
+			t.Errorf("%s: unscreened, it has a %v", c.name, before)
+		}
+		if placed := cmp.Or(masks.Placed(info).Count(), side*side); placed != side*side-info.LeftOut.NoData.Count() {
+			t.Errorf("%s: %d pixels are placed", c.name, placed)
+		}
+		if again := testkit.Must(screened.Screen(t.Context(), hyperspectral.ScreenOptions{})).Info(); !reflect.DeepEqual(again, info) {
+			t.Errorf("%s: screened again, it is %v", c.name, again)
 		}
 		kept := testkit.Must(screened.Screen(t.Context(), hyperspectral.ScreenOptions{KeepOutliers: true}))
 		if got := testkit.Must(preprocess(t, kept, "tic")).Info().Measured(); got != info.Measured()+info.LeftOut.Outliers.Count() {

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/somrpm/somrpm/internal/naming"
 	"github.com/somrpm/somrpm/internal/tabular"
 	"github.com/somrpm/somrpm/limits"
 )
@@ -98,12 +99,12 @@ func (s *Spectra) Locate(err error) error {
 		return err
 	}
 	located, pixel := *bad, s.Pixel(bad.Sample)
-	located.Place = "the pixel at " + s.cube.Shape.PixelName(pixel)
+	located.Place = "the pixel at " + naming.Pixel(s.cube.Shape, pixel)
 
 	// Preprocessing spreads a bad value, and renumbers channels.
 	stored, _ := s.cube.Original().Spectrum(s.cube.Shape.Place(pixel)...)
 	for channel, v := range stored {
-		if !tabular.Usable(v) && s.cube.steps.Keeps(channel) {
+		if !tabular.Usable(v) && s.cube.keeps(channel) {
 			located.Channel, located.Value = channel, v
 			break
 		}

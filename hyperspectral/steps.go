@@ -3,11 +3,8 @@ package hyperspectral
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
-
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/somrpm/somrpm/internal/dtype"
 	"github.com/somrpm/somrpm/internal/tabular"
@@ -56,24 +53,6 @@ func (steps Steps) Describe(original Info) (Info, error) {
 	return info, nil
 }
 
-// Keeps reports whether a channel of the original cube comes through fitted steps.
-func (steps Steps) Keeps(channel int) bool {
-	for _, s := range steps {
-		if s.selects() && !listed(s.Channels, channel) {
-			return false
-		}
-	}
-	return true
-}
-
-// Kept lists the channels of an original cube that come through fitted steps.
-func (steps Steps) Kept(channels int) []int {
-	return slices.DeleteFunc(tabular.RowMajor(channels), func(channel int) bool { return !steps.Keeps(channel) })
-}
-
-// Has reports whether there is a step of some kind.
-func (steps Steps) Has(kind StepKind) bool { return steps.last(kind) >= 0 }
-
 // last returns the place of the last step of some kinds, or −1.
 func (steps Steps) last(kinds ...StepKind) int {
 	for i, s := range slices.Backward(steps) {
@@ -82,29 +61,6 @@ func (steps Steps) last(kinds ...StepKind) int {
 		}
 	}
 	return -1
-}
-
-// Normalisation returns the steps that take each spectrum's own gain or baseline out of it: TIC, RMS,
-// L2, SNV, Baseline and Derivative, with any choice of channels before them. It is empty if there are none.
-func (steps Steps) Normalisation() Steps {
-	kinds := []StepKind{TIC, RMS, L2, SNV, Baseline, Derivative}
-	return slices.DeleteFunc(steps[:steps.last(kinds...)+1].Clone(), func(s Step) bool {
-		return !s.selects() && !slices.Contains(kinds, s.Kind)
-	})
-}
-
-// Unfitted returns the steps as they were asked for, to be fitted afresh.
-func (steps Steps) Unfitted() (asked Steps) {
-	for _, s := range steps {
-		switch {
-		case s.Automatic:
-		case s.Kind == KeepChannels:
-			asked = append(asked, Step{Kind: s.Kind, Channels: slices.Clone(s.Channels)})
-		default:
-			asked = append(asked, Step{Kind: s.Kind, Low: s.Low, High: s.High, Order: s.Order, Window: s.Window})
-		}
-	}
-	return asked
 }
 
 func (steps Steps) String() string {
@@ -121,7 +77,7 @@ func (steps Steps) String() string {
 // Operation returns what fitted steps do to one spectrum of some channels. It works in place, and
 // returns the channels that are kept. Denoising needs a whole cube, and so is refused.
 func (steps Steps) Operation(channels int) (func(spectrum []float64) []float64, error) {
-	if steps.Has(Denoise) {
+	if steps.last(Denoise) >= 0 {
 		return nil, errors.New("one spectrum cannot be denoised")
 	}
 	_, pipeline, err := steps.plan(channels)
@@ -135,14 +91,6 @@ func chained(pipeline []operation) operation {
 		}
 		return spectrum
 	}
-}
-
-// Basis says what figures are of, if they follow the steps, as in "after tic".
-func (steps Steps) Basis() string {
-	if len(steps) == 0 {
-		return "as measured"
-	}
-	return "after " + steps.String()
 }
 
 const maxSteps = 64
@@ -169,28 +117,4 @@ func (steps Steps) plan(channels int) (kept []int, pipeline []operation, err err
 		pipeline = append(pipeline, apply)
 	}
 	return kept, pipeline, nil
-}
-
-// Undo turns a spectrum that fitted steps gave back into the original units, in place. It undoes as many
-// as it can from the last, and returns those that remain. Dropped channels and noise are not brought back.
-func (steps Steps) Undo(spectrum []float64) (remaining Steps) {
-	for i, s := range slices.Backward(steps) {
-		switch {
-		case s.Kind == Denoise, s.selects() && !slices.ContainsFunc(steps[:i], func(s Step) bool { return !s.selects() }):
-		case (s.Kind == Poisson || s.Kind == Standardise) && len(s.Scale) == len(spectrum):
-			floats.Div(spectrum, s.Scale)
-			if s.Offset != nil {
-				floats.Add(spectrum, s.Offset)
-			}
-		case s.Kind == Sqrt || s.Kind == Log1p:
-			for c, v := range spectrum {
-				if spectrum[c] = v * math.Abs(v); s.Kind == Log1p {
-					spectrum[c] = math.Copysign(math.Expm1(math.Abs(v)), v)
-				}
-			}
-		default:
-			return steps[:i+1].Clone()
-		}
-	}
-	return nil
 }

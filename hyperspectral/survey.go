@@ -15,54 +15,60 @@ import (
 	"github.com/somrpm/somrpm/limits"
 )
 
-// A Survey is what one reading of a cube's unmasked pixels shows of their stored values.
-type Survey struct {
-	// Fingerprint identifies the values, whatever type or file holds them. It guards against mix-ups, not forgery.
-	Fingerprint string
-	// Unusable lists the channels that hold a value that is not finite, or is beyond ±limits.Largest,
-	// in a pixel that has some other.
-	Unusable []int
+// Fingerprint identifies the stored values of the unmasked pixels, and of those that screening left
+// out, whatever type or file holds them. It guards against mix-ups, not forgery.
+//
+// The error matches ErrChanged if the values have changed since they were last screened or
+// fingerprinted. A file's date and size tell that; a matrix, or a Source of the caller's, is read again.
+func (c *Cube) Fingerprint(ctx context.Context) (string, error) {
+	before, isFresh, err := c.recallSurvey(ctx)
+	if err != nil {
+		return "", err
+	}
+	if _, isWatched := c.stored.Changed(); isWatched || isFresh {
+		return before.fingerprint, nil
+	}
+	now, err := c.takeSurvey(ctx, nil)
+	if err != nil || now.fingerprint == before.fingerprint {
+		return now.fingerprint, err
+	}
+	return "", cmp.Or(c.stored.inTurn(ctx, func() { clear(c.stored.memos) }), c.changed())
 }
 
-// Survey reads the whole cube, the first time that it or a view with the same mask is asked.
-// It takes in the pixels that screening left out.
-func (c *Cube) Survey(ctx context.Context) (Survey, error) {
+// UnusableChannels lists the original channels that hold a value that is not finite, or is beyond ±limits.Largest,
+// in a pixel that has some other. It covers the pixels that Fingerprint does, and shares its reading of them.
+func (c *Cube) UnusableChannels(ctx context.Context) ([]int, error) {
+	found, _, err := c.recallSurvey(ctx)
+	return slices.Clone(found.unusable), err
+}
+
+// A survey is what one reading of a cube shows of its stored values.
+type survey struct {
+	fingerprint string
+	unusable    []int
+}
+
+// recallSurvey reads the whole cube, the first time that it or a view with the same mask is asked.
+func (c *Cube) recallSurvey(ctx context.Context) (_ survey, isFresh bool, _ error) {
 	if err := c.Check(); err != nil {
-		return Survey{}, err
+		return survey{}, false, err
 	}
-	key := keyOf(c.original.Unscreened().Mask)
-	known, err := c.recall(ctx, surveyMemo, key, func() (any, error) { return c.survey(ctx, nil) })
+	known, err := c.recall(ctx, surveyMemo, keyOf(c.unscreened().Mask), func() (any, error) {
+		isFresh = true
+		return c.takeSurvey(ctx, nil)
+	})
 	if err != nil {
-		return Survey{}, err
+		return survey{}, false, err
 	}
-	survey := known.(Survey)
-	survey.Unusable = slices.Clone(survey.Unusable)
-	return survey, nil
-}
-
-// Verify returns an error that matches ErrChanged if the values are no longer those of the cube's Survey.
-// A file's date and size tell; values from any other Source are read again.
-func (c *Cube) Verify(ctx context.Context) error {
-	before, err := c.Survey(ctx)
-	if err != nil {
-		return err
-	}
-	if _, known := c.stored.Changed(); known {
-		return nil // Survey has looked
-	}
-	now, err := c.survey(ctx, nil)
-	if err != nil || now.Fingerprint == before.Fingerprint {
-		return err
-	}
-	return cmp.Or(c.stored.inTurn(ctx, func() { clear(c.stored.memos) }), c.changed())
+	return known.(survey), isFresh, nil
 }
 
 func (c *Cube) changed() error { return fault.Named(cmp.Or(c.original.Name, "reading"), ErrChanged) }
 
-// survey also shows each stored spectrum to visit, if that is not nil. It may change them.
-func (c *Cube) survey(ctx context.Context, visit func(worker, pixel int, spectrum []float64)) (Survey, error) {
+// takeSurvey also shows each stored spectrum to visit, if that is not nil. It may change them.
+func (c *Cube) takeSurvey(ctx context.Context, visit func(worker, pixel int, spectrum []float64)) (survey, error) {
 	unscreened := c.view()
-	unscreened.original = c.original.Unscreened()
+	unscreened.original = c.unscreened()
 	spectra := unscreened.spectraOf(c.stored)
 	samples, channels := spectra.Dims()
 	type tally struct {
@@ -93,21 +99,21 @@ func (c *Cube) survey(ctx context.Context, visit func(worker, pixel int, spectru
 		t.digest.add(batch)
 	})
 	if err != nil {
-		return Survey{}, err
+		return survey{}, err
 	}
 
-	var survey Survey
+	var found survey
 	whole := digest{uint64(samples), uint64(channels)}
 	for _, t := range tallies {
 		whole.add(t.digest)
 	}
-	survey.Fingerprint = fmt.Sprintf("%016x%016x", whole[0], whole[1])
+	found.fingerprint = fmt.Sprintf("%016x%016x", whole[0], whole[1])
 	for channel := range channels {
 		if slices.ContainsFunc(tallies, func(t tally) bool { return t.unusable[channel] }) {
-			survey.Unusable = append(survey.Unusable, channel)
+			found.unusable = append(found.unusable, channel)
 		}
 	}
-	return survey, nil
+	return found, nil
 }
 
 // A digest is a sum over spectra, so it does not depend on how their reading is divided.

@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/kernel"
 	"github.com/somrpm/somrpm/internal/parallel"
 	"github.com/somrpm/somrpm/internal/tabular"
@@ -53,13 +54,6 @@ func (f *Fidelity) String() string {
 		f.Spearman, f.Pearson, f.Trustworthiness, f.Continuity, f.Spread)
 }
 
-// A Table supplies spectra as the rows of a table.
-type Table interface {
-	Dims() (rows, channels int)
-	// ReadRows fills dst with whole rows, from row first on.
-	ReadRows(dst []float64, first int) error
-}
-
 const (
 	defaultNeighbours = 15
 	defaultSample     = 3000
@@ -94,7 +88,7 @@ type Reference struct {
 }
 
 // NewReference samples spectra, such as a cube's Spectra or som.Matrix of a table.
-func NewReference(ctx context.Context, spectra Table, opts FidelityOptions) (*Reference, error) {
+func NewReference(ctx context.Context, spectra hyperspectral.Source, opts FidelityOptions) (*Reference, error) {
 	if tabular.IsNil(spectra) {
 		return nil, errors.New("there are no spectra")
 	}

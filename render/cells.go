@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"image"
 	"image/color"
-	"io"
 	"math"
 	"slices"
 	"strings"
 
 	"golang.org/x/image/vector"
 
+	"github.com/somrpm/somrpm/internal/somcell"
 	"github.com/somrpm/somrpm/som"
 )
 
@@ -45,17 +45,8 @@ func HistogramSOM(lattice som.Lattice, palette Palette, counts []int) (*Cells, e
 	if len(counts) != lattice.Len() || len(counts) == 0 || slices.Min(counts) < 0 {
 		return nil, fmt.Errorf("a %v needs %d counts, none negative", lattice, lattice.Len())
 	}
-	full := FullCell(counts)
+	full := somcell.FullCount(counts)
 	return drawCells(lattice, palette, func(k int) float64 { return math.Sqrt(min(float64(counts[k])/full, 1)) })
-}
-
-// FullCell returns the count that fills a cell of the histogram SOM.
-func FullCell(counts []int) float64 {
-	var total, occupied, most float64
-	for _, n := range counts {
-		total, occupied, most = total+float64(n), occupied+float64(min(n, 1)), max(most, float64(n))
-	}
-	return max(min(most, 10*total/max(occupied, 1)), 1)
 }
 
 func drawCells(lattice som.Lattice, palette Palette, size func(k int) float64) (*Cells, error) {
@@ -65,7 +56,7 @@ func drawCells(lattice som.Lattice, palette Palette, size func(k int) float64) (
 	if len(palette) != lattice.Len() {
 		return nil, fmt.Errorf("a %v does not fit a %v", palette, lattice)
 	}
-	outline := lattice.Outline()
+	outline := somcell.Outline(lattice)
 	var width, height, top float64
 	for _, corner := range outline {
 		top = max(top, corner[1])
@@ -140,6 +131,3 @@ func (c *Cells) SVG() string {
 	}
 	return b.String() + "</svg>\n"
 }
-
-// WritePNG writes the picture as a PNG file.
-func (c *Cells) WritePNG(w io.Writer) error { return WritePNG(w, c.RGBA) }

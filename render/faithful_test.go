@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/somrpm/somrpm/internal/cielab"
 	"github.com/somrpm/somrpm/internal/testkit"
 	"github.com/somrpm/somrpm/metrics"
 	"github.com/somrpm/somrpm/render"
@@ -21,7 +22,7 @@ func TestFaithfulColoursFollowTheSpectra(t *testing.T) {
 		}
 		m := testkit.Must(som.Train(t.Context(), samples, som.Options{Size: size, Epochs: 30}))
 		palette := testkit.Must(render.FaithfulPalette(t.Context(), m))
-		f := testkit.Must(reference.Score(t.Context(), testkit.Fill(1500, 3, func(i, c int) float64 { return render.Lab(palette[m.BMU[i]])[c] })))
+		f := testkit.Must(reference.Score(t.Context(), testkit.Fill(1500, 3, func(i, c int) float64 { return cielab.Of(palette[m.BMU[i]])[c] })))
 		// The neurons' own weights, in all their dimensions, show what the map allows.
 		best := testkit.Must(reference.Score(t.Context(), testkit.Fill(1500, 20, func(i, c int) float64 { return m.Weights.At(int(m.BMU[i]), c) })))
 		if f.Spearman < best.Spearman-0.02 || f.Trustworthiness < best.Trustworthiness-0.01 || f.Spread < 35 {
@@ -52,7 +53,7 @@ func TestFaithfulKeepsARarePhaseVisible(t *testing.T) {
 	}
 	palette := testkit.Must(render.FaithfulPalette(t.Context(), m))
 	for k, colour := range palette[1:] {
-		if deltaE := floats.Distance(render.Lab(palette[0]), render.Lab(colour), 2); deltaE < 15 {
+		if deltaE := floats.Distance(cielab.Of(palette[0]), cielab.Of(colour), 2); deltaE < 15 {
 			t.Fatalf("the rare neuron is within ΔE %.1f of neuron %d", deltaE, k+1)
 		}
 	}

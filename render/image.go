@@ -9,12 +9,13 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/atomicfile"
 	"github.com/somrpm/somrpm/internal/pngfile"
+	"github.com/somrpm/somrpm/internal/slicing"
 	"github.com/somrpm/somrpm/internal/tabular"
 )
 
 // Paint returns a picture of a slice, given the colour of any pixel of the shape.
 func Paint(shape hyperspectral.Shape, slice hyperspectral.Slice, at func(pixel int) color.NRGBA) (*image.NRGBA, error) {
-	plane, err := shape.Plane(slice)
+	plane, err := slicing.PlaneOf(shape, slice)
 	if err != nil {
 		return nil, err
 	}
@@ -29,13 +30,8 @@ func Paint(shape hyperspectral.Shape, slice hyperspectral.Slice, at func(pixel i
 
 // SavePNG writes a picture whole or not at all.
 func SavePNG(path string, picture image.Image) error {
-	return atomicfile.Write(path, func(w io.Writer) error { return WritePNG(w, picture) })
-}
-
-// WritePNG is SavePNG to a stream.
-func WritePNG(w io.Writer, picture image.Image) error {
 	if tabular.IsNil(picture) {
 		return errors.New("there is no picture")
 	}
-	return pngfile.Write(w, picture, 0)
+	return atomicfile.Write(path, func(w io.Writer) error { return pngfile.Write(w, picture, 0) })
 }

@@ -6,6 +6,7 @@ import (
 	"image/color"
 	"log"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/cielab"
 	"github.com/somrpm/somrpm/internal/testkit"
 	"github.com/somrpm/somrpm/render"
 	"github.com/somrpm/somrpm/rpm"
@@ -66,9 +68,7 @@ func TestCellsHaveTheirShapeAndArea(t *testing.T) {
 }
 
 func TestMismatchedParts(t *testing.T) {
-	_, err := render.Heatmap([]int{1, 2}, hyperspectral.Slice{}, []float64{0, 3, 1}, render.Scale{High: 1})
-	testkit.WantError(t, err, "3 values")
-	_, err = render.ColouredSOM(som.Lattice{Rows: 2, Cols: 2}, render.Palette{red})
+	_, err := render.ColouredSOM(som.Lattice{Rows: 2, Cols: 2}, render.Palette{red})
 	testkit.WantError(t, err, "does not fit")
 }
 
@@ -83,7 +83,7 @@ func ExamplePaint() {
 }
 
 func TestLab(t *testing.T) {
-	if got := render.Lab(color.NRGBA{R: 255, A: 255}); !floats.EqualApprox(got, []float64{53.24, 80.09, 67.20}, 0.02) {
+	if got := cielab.Of(color.NRGBA{R: 255, A: 255}); !floats.EqualApprox(got, []float64{53.24, 80.09, 67.20}, 0.02) {
 		t.Errorf("red is %v", got)
 	}
 }
@@ -95,5 +95,33 @@ func TestASparseIonKeepsItsRange(t *testing.T) {
 	}
 	if scale := render.ScaleOf(values); scale.High != 60 || scale.IsClipped {
 		t.Errorf("the scale is %+v", scale)
+	}
+}
+
+func TestScaleOfEqualsSortingEverything(t *testing.T) {
+	rng := testkit.Rand(1)
+	for trial := range 300 {
+		values := make([]float64, 2+rng.IntN(3000))
+		for i := range values {
+			values[i] = math.Round(rng.NormFloat64() * float64(1+trial*trial)) // the first trials have many ties
+		}
+		if trial%3 == 0 {
+			slices.Sort(values)
+		}
+		values[0] = -1e9
+		sorted := slices.Sorted(slices.Values(values))
+		if trial%2 == 0 {
+			values = append(values, slices.Repeat(values[:1], 500)...)
+		}
+		values = slices.Insert(values, rng.IntN(len(values)), math.NaN(), math.Inf(1), math.Inf(-1))
+		above := sorted[1:]
+		high := above[int(0.995*float64(len(above)))]
+		want := render.Scale{Low: -1e9, High: high, IsClipped: high < slices.Max(above)}
+		if got := render.ScaleOf(values); got != want {
+			t.Fatalf("trial %d: %+v, want %+v", trial, got, want)
+		}
+	}
+	if empty, flat := render.ScaleOf([]float64{math.NaN()}), render.ScaleOf([]float64{-3, -3}); empty != (render.Scale{High: 1}) || flat != (render.Scale{Low: -3}) {
+		t.Errorf("no values give %+v, and equal ones %+v", empty, flat)
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/somrpm/somrpm/internal/fingerprint"
 	"github.com/somrpm/somrpm/internal/kernel"
+	"github.com/somrpm/somrpm/internal/rpmrule"
 	"github.com/somrpm/somrpm/internal/tabular"
 	"github.com/somrpm/somrpm/limits"
 	"github.com/somrpm/somrpm/metrics"
@@ -30,7 +31,7 @@ func fit(ctx context.Context, vectors mat.Matrix, opts Options, level kernel.Lev
 	if err != nil {
 		return nil, err
 	}
-	if err := opts.CheckMemory(ctx, n); err != nil {
+	if err := rpmrule.CheckMemory(ctx, n, opts.Memory); err != nil {
 		return nil, err
 	}
 	ctx = limits.ForCall(ctx, opts.Threads, 0)

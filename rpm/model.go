@@ -28,7 +28,7 @@ type Model struct {
 	ToroidalEnergy []float64 `json:"toroidal_energy"`
 	// Options are the settings of the fit, defaults filled in.
 	Options Options `json:"options"`
-	// Fingerprint identifies the vectors; for a SOM's weights it is that SOM's fingerprint.
+	// Fingerprint identifies the vectors, such as a SOM's weights.
 	Fingerprint string `json:"fingerprint"`
 }
 

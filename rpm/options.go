@@ -2,13 +2,13 @@ package rpm
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"math"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/somrpm/somrpm/internal/rpmrule"
 	"github.com/somrpm/somrpm/internal/tabular"
 	"github.com/somrpm/somrpm/limits"
 	"github.com/somrpm/somrpm/metrics"
@@ -17,7 +17,7 @@ import (
 // Options are the settings of Fit. The zero value of each is recommended.
 type Options struct {
 	// Rigidity is from −1 to 20, and usually −0.5 to 2. Low values favour
-	// global distances, and high ones local. It is rounded by RoundRigidity.
+	// global distances, and high ones local. It is rounded to 12 decimals.
 	Rigidity float64 `json:"rigidity"`
 	// Distance compares the vectors. It defaults to Euclidean.
 	Distance metrics.Distance `json:"distance,omitempty"`
@@ -81,7 +81,7 @@ func (o Options) Resolve(n int) (Options, error) {
 	case n < 2:
 		return o, fmt.Errorf("an RPM needs at least 2 vectors, not %d", n)
 	}
-	o.Rigidity = RoundRigidity(o.Rigidity)
+	o.Rigidity = rpmrule.RoundRigidity(o.Rigidity)
 	if o.Distances == nil {
 		o.Distance = cmp.Or(o.Distance, metrics.Euclidean)
 	}
@@ -91,19 +91,6 @@ func (o Options) Resolve(n int) (Options, error) {
 		o.Toroidal.resolve("toroidal", 0.01, 50),
 		limits.Limits{Threads: o.Threads, Memory: o.Memory}.Check(),
 	)
-}
-
-// RoundRigidity returns the rigidity that a fit uses: p to 12 decimals, so that 0.1 + 0.2 is 0.3.
-func RoundRigidity(p float64) float64 {
-	const scale = 1e12
-	return math.Round(p*scale)/scale + 0 // the sum turns −0 into 0
-}
-
-// CheckMemory returns the *limits.MemoryError that Fit would give on n vectors, if any.
-func (o Options) CheckMemory(ctx context.Context, n int) error {
-	const bytesPerPair = 12
-	ctx = limits.ForCall(ctx, o.Threads, o.Memory)
-	return limits.Require(ctx, fmt.Sprintf("an RPM of %d neurons", n), bytesPerPair*int64(n)*int64(n))
 }
 
 // record returns the options as a Model keeps them: without what belongs to one call.

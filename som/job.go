@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/kernel"
 	"github.com/somrpm/somrpm/internal/parallel"
 	"github.com/somrpm/somrpm/internal/tabular"
@@ -29,7 +30,7 @@ type readers struct {
 	cursors []*table.Cursor
 }
 
-func checkSamples(samples Samples) error {
+func checkSamples(samples hyperspectral.Source) error {
 	if tabular.IsNil(samples) {
 		return errors.New("there are no samples")
 	}
@@ -41,7 +42,7 @@ func checkSamples(samples Samples) error {
 
 // newJob refuses a job that cannot fit before it reads anything. Only samples that will be reread are worth keeping.
 func newJob(
-	ctx context.Context, samples Samples, lattice Lattice, opts Options, level kernel.Level, reread bool,
+	ctx context.Context, samples hyperspectral.Source, lattice Lattice, opts Options, level kernel.Level, reread bool,
 ) (*job, error) {
 	n, channels := samples.Dims()
 	ctx = limits.ForCall(ctx, opts.Threads, opts.Memory)
@@ -90,7 +91,7 @@ func budget(ctx context.Context, lattice Lattice, samples, channels, restarts in
 
 // CheckMemory returns the *limits.MemoryError that Train would give for resolved options, if any.
 func (o Options) CheckMemory(ctx context.Context, samples, channels int) error {
-	_, _, err := budget(limits.ForCall(ctx, o.Threads, o.Memory), o.Lattice(), samples, channels, o.Restarts)
+	_, _, err := budget(limits.ForCall(ctx, o.Threads, o.Memory), o.lattice(), samples, channels, o.Restarts)
 	return err
 }
 

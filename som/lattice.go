@@ -61,18 +61,6 @@ func (l Lattice) Position(k int) (x, y float64) {
 	return float64(k%l.Cols) + l.shift(row), float64(row) * math.Sqrt(l.rowStepSquared())
 }
 
-// Outline returns the corners of a cell, as (x, y) from its centre.
-func (l Lattice) Outline() [][2]float64 {
-	if !l.isHexagonal() {
-		return [][2]float64{{-0.5, -0.5}, {0.5, -0.5}, {0.5, 0.5}, {-0.5, 0.5}}
-	}
-	r := 1 / math.Sqrt(3)
-	return [][2]float64{{0, -r}, {0.5, -r / 2}, {0.5, r / 2}, {0, r}, {-0.5, r / 2}, {-0.5, -r / 2}}
-}
-
-// Distance returns how far apart two neurons are, the shorter way round a torus.
-func (l Lattice) Distance(a, b int) float64 { return math.Sqrt(l.squaredDistance(a, b)) }
-
 // Neighbours reports whether two neurons share an edge.
 func (l Lattice) Neighbours(a, b int) bool { return l.squaredDistance(a, b) == 1 }
 

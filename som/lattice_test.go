@@ -13,14 +13,14 @@ func TestLatticeDistances(t *testing.T) {
 		for a := range l.Len() {
 			neighbours := 0
 			for b := range l.Len() {
-				if got, want := l.Distance(a, b), naiveLatticeDistance(l, a, b); math.Abs(got-want) > 1e-12 {
+				if got, want := math.Sqrt(l.squaredDistance(a, b)), naiveLatticeDistance(l, a, b); math.Abs(got-want) > 1e-12 {
 					t.Fatalf("%v: %d to %d is %v, want %v", l, a, b, got, want)
 				}
 				if l.Neighbours(a, b) {
 					neighbours++
 				}
 			}
-			if want := len(l.Outline()); !l.Sheet && neighbours != want {
+			if want := map[Topology]int{Hexagonal: 6, Square: 4}[l.Topology]; !l.Sheet && neighbours != want {
 				t.Errorf("%v: neuron %d has %d neighbours, want %d", l, a, neighbours, want)
 			}
 		}
@@ -39,7 +39,7 @@ func TestHexagonalRowsAreCloserThanColumns(t *testing.T) {
 func TestDefaultSize(t *testing.T) {
 	for samples, want := range map[int]int{1: 2, 30: 6, 100: 10, 399: 20, 1e6: 20} {
 		if o := testkit.Must(Options{}.Resolve(samples)); o.Rows != want || o.Cols != want {
-			t.Errorf("%d samples: %v, want side %d", samples, o.Lattice(), want)
+			t.Errorf("%d samples: %v, want side %d", samples, o.lattice(), want)
 		}
 	}
 }

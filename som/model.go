@@ -9,7 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/somrpm/somrpm/internal/fingerprint"
+	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/kernel"
 	"github.com/somrpm/somrpm/internal/tabular"
 	"github.com/somrpm/somrpm/limits"
@@ -61,9 +61,6 @@ func (m *Model) String() string {
 		m.Lattice, len(m.BMU), m.QuantisationError, m.TopographicError)
 }
 
-// Fingerprint identifies the weights. Whatever is derived from a map records it.
-func (c Codebook) Fingerprint() string { return fingerprint.Matrix(c.Weights) }
-
 // Counts returns how many samples each neuron wins.
 func (m *Model) Counts() []int {
 	counts := make([]int, m.Lattice.Len())
@@ -114,7 +111,7 @@ func (c Codebook) check() error {
 }
 
 // Place finds where any samples fall on the map.
-func (c Codebook) Place(ctx context.Context, samples Samples) (Placement, error) {
+func (c Codebook) Place(ctx context.Context, samples hyperspectral.Source) (Placement, error) {
 	if err := cmp.Or(c.check(), checkSamples(samples)); err != nil {
 		return Placement{}, err
 	}

@@ -46,7 +46,7 @@ func naiveSchedule(decay Decay, epoch, epochs int, first, last float64) float64 
 }
 
 func naivePull(o Options, epoch, a, b int) float64 {
-	g := naiveLatticeDistance(o.Lattice(), a, b)
+	g := naiveLatticeDistance(o.lattice(), a, b)
 	sigma := float64(min(o.Rows, o.Cols)) * naiveSchedule(o.Decay, epoch, o.Epochs, o.SigmaMax, o.SigmaMin)
 	switch o.Neighbourhood {
 	case Triangle:

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/somrpm/somrpm/internal/fingerprint"
 	"github.com/somrpm/somrpm/internal/kernel"
 	"github.com/somrpm/somrpm/internal/testkit"
 )
@@ -31,10 +32,10 @@ func TestSequentialEqualsTheNaiveOne(t *testing.T) {
 			}, want)
 		}
 		first := testkit.Must(train(t.Context(), Matrix(data), o, kernel.Portable))
-		testkit.WantMatrix(t, o.Lattice().String(), first.Weights, want, 1e-10)
+		testkit.WantMatrix(t, o.lattice().String(), first.Weights, want, 1e-10)
 		for _, level := range kernel.Available() {
-			if testkit.Must(train(t.Context(), Matrix(data), o, level)).Fingerprint() != first.Fingerprint() {
-				t.Errorf("%v: %v gives other bits", o.Lattice(), level)
+			if fingerprint.Matrix(testkit.Must(train(t.Context(), Matrix(data), o, level)).Weights) != fingerprint.Matrix(first.Weights) {
+				t.Errorf("%v: %v gives other bits", o.lattice(), level)
 			}
 		}
 	}

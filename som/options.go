@@ -121,14 +121,14 @@ func (o Options) Resolve(samples int) (Options, error) {
 		return o, fmt.Errorf("initial weights cannot be combined with initialisation %q", o.Init)
 	}
 	return o, cmp.Or(
-		o.Lattice().Check(),
+		o.lattice().Check(),
 		checkRange("sigma", o.SigmaMax, o.SigmaMin, widestSigma),
 		limits.Limits{Threads: o.Threads, Memory: o.Memory}.Check(),
 	)
 }
 
-// Lattice returns the lattice of resolved options.
-func (o Options) Lattice() Lattice { return Lattice{o.Rows, o.Cols, o.Topology, o.Sheet} }
+// lattice returns the lattice of resolved options.
+func (o Options) lattice() Lattice { return Lattice{o.Rows, o.Cols, o.Topology, o.Sheet} }
 
 func (o *Options) resolveMode() error {
 	switch {

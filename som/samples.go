@@ -11,20 +11,12 @@ import (
 	"github.com/somrpm/somrpm/som/internal/table"
 )
 
-// Samples is a table of samples × channels, in memory or not. A cube's Spectra
-// are one, and Matrix makes one of any gonum matrix.
-//
-// Training keeps a compact copy of as many rows as its memory limit allows.
-// Samples with a method InMemory() that returns true are copied only where
-// they are sparse.
-type Samples = hyperspectral.Source
-
 // Matrix returns the rows of m as samples, without copying them.
-func Matrix(m mat.Matrix) Samples { return tabular.Matrix{Matrix: m} }
+func Matrix(m mat.Matrix) hyperspectral.Source { return tabular.Matrix{Matrix: m} }
 
 // Prepare checks and compacts samples once, for several calls of Train. The
 // options say what to leave room for: give those of the largest map.
-func Prepare(ctx context.Context, samples Samples, opts Options) (Samples, error) {
+func Prepare(ctx context.Context, samples hyperspectral.Source, opts Options) (hyperspectral.Source, error) {
 	if err := checkSamples(samples); err != nil {
 		return nil, err
 	}
@@ -33,7 +25,7 @@ func Prepare(ctx context.Context, samples Samples, opts Options) (Samples, error
 	if err != nil {
 		return nil, err
 	}
-	j, err := newJob(ctx, samples, opts.Lattice(), opts, kernel.Best(), true)
+	j, err := newJob(ctx, samples, opts.lattice(), opts, kernel.Best(), true)
 	if err != nil {
 		return nil, err
 	}
@@ -41,6 +33,6 @@ func Prepare(ctx context.Context, samples Samples, opts Options) (Samples, error
 }
 
 type prepared struct {
-	Samples
+	hyperspectral.Source
 	held *table.Table
 }

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/kernel"
 	"github.com/somrpm/somrpm/internal/tabular"
 )
@@ -27,11 +28,15 @@ type Progress struct {
 func (p Progress) Weights() *mat.Dense { return p.weights.Dense() }
 
 // Train fits a map to the samples.
-func Train(ctx context.Context, samples Samples, opts Options) (*Model, error) {
+//
+// The samples are a table of samples × channels, in memory or not: a cube's Spectra, or Matrix of any gonum matrix.
+// Training keeps a compact copy of as many rows as its memory limit allows. Samples
+// with a method InMemory() that returns true are copied only where they are sparse.
+func Train(ctx context.Context, samples hyperspectral.Source, opts Options) (*Model, error) {
 	return train(ctx, samples, opts, kernel.Best())
 }
 
-func train(ctx context.Context, samples Samples, opts Options, level kernel.Level) (*Model, error) {
+func train(ctx context.Context, samples hyperspectral.Source, opts Options, level kernel.Level) (*Model, error) {
 	if err := checkSamples(samples); err != nil {
 		return nil, err
 	}
@@ -41,11 +46,11 @@ func train(ctx context.Context, samples Samples, opts Options, level kernel.Leve
 		return nil, err
 	}
 	if opts.Init == Given {
-		if err := checkWeights("initial weights", opts.InitialWeights, opts.Lattice(), channels); err != nil {
+		if err := checkWeights("initial weights", opts.InitialWeights, opts.lattice(), channels); err != nil {
 			return nil, err
 		}
 	}
-	j, err := newJob(ctx, samples, opts.Lattice(), opts, level, true)
+	j, err := newJob(ctx, samples, opts.lattice(), opts, level, true)
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/fingerprint"
 	"github.com/somrpm/somrpm/internal/kernel"
 	"github.com/somrpm/somrpm/internal/testkit"
 	"github.com/somrpm/somrpm/limits"
@@ -61,19 +63,19 @@ func TestEveryEpochEqualsTheNaiveOne(t *testing.T) {
 				var bmu []int32
 				var last Errors
 				o.Progress = func(p Progress) {
-					what, got := fmt.Sprintf("%v, epoch %d", o.Lattice(), p.Epoch), p.Weights()
+					what, got := fmt.Sprintf("%v, epoch %d", o.lattice(), p.Epoch), p.Weights()
 					want := naiveBatchEpoch(data, previous, o, p.Epoch)
-					for k := range o.Lattice().Len() {
+					for k := range o.lattice().Len() {
 						testkit.WantMatrix(t, what, got.RowView(k), want.RowView(k), 1e-9)
 					}
-					bmu, last = naiveErrors(data, got, o.Lattice())
+					bmu, last = naiveErrors(data, got, o.lattice())
 					testkit.WantClose(t, what+" QE", p.QuantisationError, last.QuantisationError, 1e-12)
 					testkit.WantClose(t, what+" TE", p.TopographicError, last.TopographicError, 1e-12)
 					previous = got
 				}
 				m := testkit.Must(Train(t.Context(), Matrix(data), o))
 				if !mat.Equal(m.Weights, previous) || !slices.Equal(m.BMU, bmu) || m.Errors != m.History[4] {
-					t.Errorf("%v: the result is not that of the last weights", o.Lattice())
+					t.Errorf("%v: the result is not that of the last weights", o.lattice())
 				}
 			}
 		})
@@ -81,7 +83,7 @@ func TestEveryEpochEqualsTheNaiveOne(t *testing.T) {
 }
 
 // leastMemory returns the smallest limit under which a job starts.
-func leastMemory(t *testing.T, samples Samples, o Options) int64 {
+func leastMemory(t *testing.T, samples hyperspectral.Source, o Options) int64 {
 	o.Memory = 1
 	_, err := Train(t.Context(), samples, o)
 	short, ok := errors.AsType[*limits.MemoryError](err)
@@ -113,7 +115,7 @@ func TestSameBitsWithAnyKernelThreadsAndMemory(t *testing.T) {
 					o.Threads = []int{2, 7, 3}[(i+j)%3]
 					o.Memory = leastMemory(t, testkit.OnDisk{Dense: data}, o) + extra
 					got := testkit.Must(train(t.Context(), testkit.OnDisk{Dense: data}, o, level))
-					if got.Fingerprint() != want.Fingerprint() || !reflect.DeepEqual(got, want) {
+					if fingerprint.Matrix(got.Weights) != fingerprint.Matrix(want.Weights) || !reflect.DeepEqual(got, want) {
 						t.Errorf("%v, %d threads, %d spare bytes: the model differs", level, o.Threads, extra)
 					}
 				}
@@ -125,7 +127,7 @@ func TestSameBitsWithAnyKernelThreadsAndMemory(t *testing.T) {
 func TestSeed(t *testing.T) {
 	samples := Matrix(testkit.Mixtures(testkit.Rand(1), 300, 8))
 	fit := func(init Init, seed uint64) string {
-		return testkit.Must(Train(t.Context(), samples, Options{Size: 4, Epochs: 3, Init: init, Seed: seed})).Fingerprint()
+		return fingerprint.Matrix(testkit.Must(Train(t.Context(), samples, Options{Size: 4, Epochs: 3, Init: init, Seed: seed})).Weights)
 	}
 	if first := fit(RandomSamples, 1); first == fit(RandomSamples, 2) || first != fit(RandomSamples, 1) {
 		t.Error("random weights must follow the seed, and nothing else")
@@ -210,7 +212,7 @@ func TestBadInput(t *testing.T) {
 		_, err := Train(t.Context(), Matrix(bad), Options{})
 		testkit.WantError(t, err, "sample 17", "channel 2", fmt.Sprint(v))
 	}
-	for _, none := range []Samples{nil, Matrix(nil), Matrix((*mat.Dense)(nil)), Matrix(&mat.Dense{})} {
+	for _, none := range []hyperspectral.Source{nil, Matrix(nil), Matrix((*mat.Dense)(nil)), Matrix(&mat.Dense{})} {
 		_, err := Train(t.Context(), none, Options{})
 		testkit.WantError(t, err, "samples")
 	}
@@ -279,7 +281,7 @@ func TestRestartsKeepTheBest(t *testing.T) {
 			if keep == LowestTE && m.TopographicError < best.TopographicError || keep == LowestQE && m.QuantisationError < best.QuantisationError {
 				t.Errorf("%s: seed %d beats the one kept", keep, seed)
 			}
-			repeated = repeated || seed == best.Seed && m.Fingerprint() == best.Fingerprint()
+			repeated = repeated || seed == best.Seed && fingerprint.Matrix(m.Weights) == fingerprint.Matrix(best.Weights)
 		}
 		if !repeated {
 			t.Errorf("%s: seed %d does not repeat the map", keep, best.Seed)

@@ -29,11 +29,6 @@ const (
 // Format reads BIF6 files. A cube is labelled by each peak's centre, and has no total-ion image.
 func Format() hyperspectral.Format { return reader.Format{Parse: parse} }
 
-// Open is short for the Open of Format, with no context and the default Reading.
-func Open(path string) (*hyperspectral.Cube, error) {
-	return Format().Open(context.Background(), path, hyperspectral.Reading{})
-}
-
 func parse(ctx context.Context, f *array.File, _ hyperspectral.Reading) (reader.Header, error) {
 	var header [headerBytes]byte
 	if _, err := f.ReadAt(header[:], 0); err != nil {

@@ -32,7 +32,7 @@ func file(totalAt int) []byte {
 
 func TestOpen(t *testing.T) {
 	for totalAt := -1; totalAt <= 2; totalAt++ {
-		cube := testkit.Must(bif6.Open(testkit.WriteFile(t, "a.bif6", file(totalAt))))
+		cube := testkit.Must(cubetest.Opener(bif6.Format(), hyperspectral.Reading{})(testkit.WriteFile(t, "a.bif6", file(totalAt))))
 		if cubetest.WantCounting(t, cube, 2, 3, 2); !slices.Equal(cube.Info().Labels, []string{"23", "39.1"}) {
 			t.Errorf("labels %q", cube.Info().Labels)
 		}
@@ -42,10 +42,10 @@ func TestOpen(t *testing.T) {
 func TestWrongSizeIsRefused(t *testing.T) {
 	whole := file(0)
 	for n := range whole {
-		_, err := bif6.Open(testkit.WriteFile(t, "a.bif6", whole[:n]))
+		_, err := cubetest.Opener(bif6.Format(), hyperspectral.Reading{})(testkit.WriteFile(t, "a.bif6", whole[:n]))
 		testkit.WantError(t, err, "a.bif6", "truncated")
 	}
-	_, err := bif6.Open(testkit.WriteFile(t, "a.bif6", append(whole, 0)))
+	_, err := cubetest.Opener(bif6.Format(), hyperspectral.Reading{})(testkit.WriteFile(t, "a.bif6", append(whole, 0)))
 	testkit.WantError(t, err, "132 bytes", "133")
 }
 
@@ -53,15 +53,17 @@ func FuzzOpen(f *testing.F) {
 	f.Add(file(-1))
 	f.Add(file(1))
 	f.Fuzz(func(t *testing.T, content []byte) {
-		cubetest.Survive(t, testkit.WriteFile(t, "a.bif6", content), bif6.Open)
+		cubetest.Survive(t, testkit.WriteFile(t, "a.bif6", content), cubetest.Opener(bif6.Format(), hyperspectral.Reading{}))
 	})
 }
 
 func ExampleFormat() {
-	info, err := bif6.Format().Describe(context.Background(), "testdata/two-peaks.bif6", hyperspectral.Reading{})
+	how := hyperspectral.Reading{}
+	cube, err := bif6.Format().Open(context.Background(), "testdata/two-peaks.bif6", how)
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(info, info.Labels)
+	defer cube.Close()
+	fmt.Println(cube, cube.Info().Labels)
 	// Output: 2×3 pixels × 2 channels of uint32; images of the whole mass range left out: 1 [23 39.1]
 }

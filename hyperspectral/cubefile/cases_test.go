@@ -10,6 +10,7 @@ import (
 
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/hyperspectral/cubefile"
+	"github.com/somrpm/somrpm/internal/slicing"
 	"github.com/somrpm/somrpm/internal/testkit"
 )
 
@@ -47,7 +48,7 @@ func TestFilesThatInviteMisreading(t *testing.T) {
 		got := fmt.Sprint(err)
 		if err == nil {
 			info := testkit.Must(cube.Screen(t.Context(), hyperspectral.ScreenOptions{})).Info()
-			across, down := info.PixelSides(hyperspectral.Slice{})
+			across, down := slicing.PixelSides(info, hyperspectral.Slice{})
 			got = fmt.Sprintf("%v %s %.3g×%.3g m, bad %v, %v", info, info.Polarity, across, down, info.BadChannels, info.Labels)
 			cube.Close()
 		}
@@ -74,11 +75,11 @@ func TestMSLevelsAreNotMixed(t *testing.T) {
 }
 
 func TestPeaksComeFromTheRightColumn(t *testing.T) {
-	if got := testkit.Must(cubefile.LoadPeaks(testkit.Path("cases/peaks-adduct.csv"))); !slices.Equal(got, []float64{104.107, 206.055}) {
+	if got := testkit.Must(cubefile.LoadPeaks(testkit.Path("cases/peaks-adduct.csv"), hyperspectral.Binning{})).Peaks; !slices.Equal(got, []float64{104.107, 206.055}) {
 		t.Errorf("got %v", got)
 	}
-	_, err := cubefile.LoadPeaks(testkit.Path("cases/peaks-pandas.csv"))
+	_, err := cubefile.LoadPeaks(testkit.Path("cases/peaks-pandas.csv"), hyperspectral.Binning{})
 	testkit.WantError(t, err, "which of the columns")
-	_, err = cubefile.LoadPeaks(testkit.WriteFile(t, "a.csv", []byte("Observed m/z,Theoretical m/z\n1.1,1.2\n2.1,2.2\n")))
+	_, err = cubefile.LoadPeaks(testkit.WriteFile(t, "a.csv", []byte("Observed m/z,Theoretical m/z\n1.1,1.2\n2.1,2.2\n")), hyperspectral.Binning{})
 	testkit.WantError(t, err, "which of the columns")
 }

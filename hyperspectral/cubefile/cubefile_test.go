@@ -136,7 +136,7 @@ func TestListsAsPeopleSaveThem(t *testing.T) {
 	for _, text := range lists {
 		path := testkit.WriteFile(t, "list.csv", []byte(text))
 		labels, err := cubefile.LoadLabels(path, 3)
-		if peaks, _ := cubefile.LoadPeaks(path); fmt.Sprint(labels, peaks) != "[12.5 23 1039.25] [12.5 23 1039.25]" {
+		if peaks, _ := cubefile.LoadPeaks(path, hyperspectral.Binning{}); fmt.Sprint(labels, peaks.Peaks) != "[12.5 23 1039.25] [12.5 23 1039.25]" {
 			t.Errorf("%q: labels %q, peaks %v, error %v", text, labels, peaks, err)
 		}
 	}
@@ -155,7 +155,7 @@ func TestDoubtfulListsAreRefused(t *testing.T) {
 		_, err := cubefile.LoadLabels(testkit.WriteFile(t, "list.csv", []byte(text)), 3)
 		testkit.WantError(t, err, "list.csv", phrase)
 	}
-	_, err := cubefile.LoadPeaks(testkit.WriteFile(t, "list.csv", []byte("m/z\n#N/A\n23\n39")))
+	_, err := cubefile.LoadPeaks(testkit.WriteFile(t, "list.csv", []byte("m/z\n#N/A\n23\n39")), hyperspectral.Binning{})
 	testkit.WantError(t, err, "peak 1", "#N/A")
 }
 

@@ -19,6 +19,8 @@ import (
 	"github.com/somrpm/somrpm/internal/atomicfile"
 	"github.com/somrpm/somrpm/internal/dtype"
 	"github.com/somrpm/somrpm/internal/fault"
+	"github.com/somrpm/somrpm/internal/picturefile"
+	"github.com/somrpm/somrpm/internal/readings"
 	"github.com/somrpm/somrpm/internal/tabular"
 )
 
@@ -71,7 +73,7 @@ func (folder) Describe(
 	dir string,
 	how hyperspectral.Reading,
 ) (info hyperspectral.Info, err error) {
-	if how.Variable != "" || how.Axes != "" || how.Shape != nil || how.Binning.ChoosesBins() {
+	if how.Variable != "" || how.Axes != "" || how.Shape != nil || readings.ChoosesBins(how.Binning) {
 		return info, fault.Named(dir, errors.New("a folder of images takes no variable, axes, shape or bins"))
 	}
 	paths, passedOver, err := channelFiles(dir)
@@ -103,7 +105,7 @@ func (folder) Describe(
 	if passedOver != nil {
 		info.Notes = append(info.Notes, "masks and results were passed over: "+strings.Join(passedOver, ", "))
 	}
-	info = how.Override(info)
+	info = readings.Override(how, info)
 	return info, info.Check()
 }
 
@@ -138,7 +140,7 @@ func loadChannel(ctx context.Context, path string) ([]float64, error) {
 		_, values, err := LoadLabelImage(ctx, path)
 		return values, err
 	}
-	picture, err := LoadPicture(ctx, path)
+	picture, err := picturefile.Load(ctx, path)
 	if err != nil {
 		return nil, err
 	}

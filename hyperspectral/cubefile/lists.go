@@ -30,8 +30,8 @@ func LoadLabels(path string, channels int) ([]string, error) {
 	return labels, nil
 }
 
-// LoadPeaks reads m/z values from the same kinds of file.
-func LoadPeaks(path string) ([]float64, error) {
+// loadMasses reads m/z values from the same kinds of file.
+func loadMasses(path string) ([]float64, error) {
 	list, err := readList(path, 0)
 	if err != nil {
 		return nil, fault.Named(path, err)

@@ -12,6 +12,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/hyperspectral/cubefile"
 	"github.com/somrpm/somrpm/internal/testkit"
 	"github.com/somrpm/somrpm/internal/testkit/cubetest"
@@ -101,7 +102,7 @@ func TestFilesThatInviteRefusal(t *testing.T) {
 		t.Error("compression changes the type")
 	}
 	for name, want := range map[string]int{"peaks-newline.csv": 4, "peaks-cp1252.csv": 2} {
-		if peaks, err := cubefile.LoadPeaks(testkit.Path("cases/" + name)); len(peaks) != want {
+		if peaks, err := cubefile.LoadPeaks(testkit.Path("cases/"+name), hyperspectral.Binning{}); len(peaks.Peaks) != want {
 			t.Errorf("%s: got %v, %v", name, peaks, err)
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/somrpm/somrpm/hyperspectral"
-	"github.com/somrpm/somrpm/hyperspectral/imzml"
+	"github.com/somrpm/somrpm/hyperspectral/internal/msi"
 )
 
 // Paths are the files of several cubes. They are hyperspectral.Inputs.
@@ -38,7 +38,7 @@ func (paths Paths) sharedReading(ctx context.Context, how hyperspectral.Reading)
 	if len(spectrometry) < 2 || len(how.Binning.Peaks) > 0 {
 		return how, nil
 	}
-	bins, err := imzml.SharedBins(ctx, how, spectrometry...)
+	bins, err := msi.SharedBins(ctx, how, spectrometry...)
 	how.Binning = hyperspectral.Binning{Bins: bins}
 	return how, err
 }

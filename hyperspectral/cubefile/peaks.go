@@ -9,10 +9,12 @@ import (
 	"strconv"
 
 	"github.com/somrpm/somrpm/hyperspectral"
-	"github.com/somrpm/somrpm/hyperspectral/imzml"
+	"github.com/somrpm/somrpm/hyperspectral/internal/msi"
 	"github.com/somrpm/somrpm/hyperspectral/internal/reader"
 	"github.com/somrpm/somrpm/hyperspectral/peaks"
 	"github.com/somrpm/somrpm/internal/fault"
+	"github.com/somrpm/somrpm/internal/readings"
+	"github.com/somrpm/somrpm/internal/tabular"
 )
 
 func (p Path) isIMZML() bool { return reader.HasExtension(string(p), ".imzml", ".ibd") }
@@ -26,7 +28,7 @@ func (p Path) isSummedAfterReading(how hyperspectral.Reading) bool {
 func splitAtSumming(how hyperspectral.Reading) (before, after hyperspectral.Reading) {
 	before = how
 	before.Binning = hyperspectral.Binning{}
-	if len(how.LabelList) == len(how.Binning.Listed()) {
+	if len(how.LabelList) == len(readings.ListedBins(how.Binning)) {
 		before.LabelList, after.LabelList = nil, how.LabelList
 	}
 	return before, after
@@ -38,12 +40,7 @@ func isSummedAlready(info hyperspectral.Info, binning hyperspectral.Binning) boo
 		return false
 	}
 	axis, _ := info.Axis() // without one, the count is all there is to go by
-	for c, place := range axis {
-		if place < binning.Bins[c].Low || place >= binning.Bins[c].High {
-			return false
-		}
-	}
-	return true
+	return tabular.EachWithin(axis, func(c int) (low, high float64) { return binning.Bins[c].Low, binning.Bins[c].High })
 }
 
 func (p Path) openSummed(ctx context.Context, how hyperspectral.Reading) (*hyperspectral.Cube, error) {
@@ -57,11 +54,11 @@ func (p Path) openSummed(ctx context.Context, how hyperspectral.Reading) (*hyper
 	}
 	summed := whole
 	if !isSummedAlready(whole.Info(), how.Binning) {
-		if summed, err = whole.SumBins(how.Binning.Listed()); err != nil {
+		if summed, err = whole.SumBins(readings.ListedBins(how.Binning)); err != nil {
 			return nil, errors.Join(fault.Named(string(p), err), whole.Close())
 		}
 	}
-	return summed.WithInfo(after.Override(summed.Info()))
+	return summed.WithInfo(readings.Override(after, summed.Info()))
 }
 
 func (p Path) describeSummed(ctx context.Context, how hyperspectral.Reading) (hyperspectral.Info, error) {
@@ -74,9 +71,9 @@ func (p Path) describeSummed(ctx context.Context, how hyperspectral.Reading) (hy
 		if _, err := info.Axis(); err != nil {
 			return info, fault.Named(string(p), err)
 		}
-		info = info.Binned(how.Binning.Listed())
+		info = info.Binned(readings.ListedBins(how.Binning))
 	}
-	return after.Override(info), nil
+	return readings.Override(after, info), nil
 }
 
 // PickPeaks finds the peaks of some files. Give their Bins to a Reading to sum them. Of this Reading's Binning,
@@ -104,16 +101,26 @@ func (p Path) profile(ctx context.Context, how hyperspectral.Reading) (*peaks.Pr
 		profile, err := peaks.ProfileOf(ctx, cube)
 		return profile, fault.Named(string(p), err)
 	}
-	var scattered peaks.Scatter
-	if err := imzml.EachSpectrum(ctx, string(p), how.Scans, scattered.Add); err != nil {
-		return nil, err
-	}
-	return scattered.Profile(info), nil
+	return peaks.ProfileOfScattered(info, func(visit func(masses, intensities []float64)) error {
+		return msi.EachSpectrum(ctx, string(p), how.Scans, visit)
+	})
 }
 
-// LoadBins reads the peaks of a table such as peaks.csv, which gives each one's bounds too.
-// It returns nil for a file without the columns m/z, low and high. LoadPeaks reads those.
-func LoadBins(path string) (bins []hyperspectral.Bin, err error) {
+// LoadPeaks returns a Binning with the peaks of a text or CSV file, each as wide as the given one's Width or PPM.
+// With neither, a table that has the columns m/z, low and high, as peaks.csv does, gives their bounds too.
+func LoadPeaks(path string, binning hyperspectral.Binning) (_ hyperspectral.Binning, err error) {
+	binning.Peaks, binning.Bins = nil, nil
+	if !readings.ChoosesBins(binning) {
+		if binning.Bins, err = loadBins(path); err != nil || binning.Bins != nil {
+			return binning, err
+		}
+	}
+	binning.Peaks, err = loadMasses(path)
+	return binning, err
+}
+
+// loadBins returns nil for a file without the columns m/z, low and high.
+func loadBins(path string) (bins []hyperspectral.Bin, err error) {
 	rows, err := readTable(path, 0)
 	if err != nil {
 		return nil, fault.Named(path, err)

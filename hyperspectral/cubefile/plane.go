@@ -13,6 +13,9 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral/internal/reader"
 	"github.com/somrpm/somrpm/hyperspectral/npy"
 	"github.com/somrpm/somrpm/internal/fault"
+	"github.com/somrpm/somrpm/internal/masks"
+	"github.com/somrpm/somrpm/internal/npyfile"
+	"github.com/somrpm/somrpm/internal/picturefile"
 	"github.com/somrpm/somrpm/limits"
 )
 
@@ -21,11 +24,11 @@ import (
 func LoadLabelImage(ctx context.Context, path string) (hyperspectral.Shape, []float64, error) {
 	switch {
 	case reader.HasExtension(path, ".npy"):
-		return npy.LoadArray(path)
+		return npyfile.LoadArray(path)
 	case reader.HasExtension(path, ".jpg", ".jpeg"):
 		return nil, nil, fault.Named(path, fault.Unsupported("JPEG blurs the edges of a mask or of classes: save it as PNG"))
 	case reader.HasExtension(path, ".png"):
-		picture, err := LoadPicture(ctx, path)
+		picture, err := picturefile.Load(ctx, path)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -109,7 +112,7 @@ func LoadMask(ctx context.Context, path string) (*hyperspectral.Mask, error) {
 	if reader.HasExtension(path, ".npy") {
 		mask, err := npy.LoadMask(path)
 		if shape := mask.Shape(); len(shape) == 2 && shape[0] == 1 {
-			mask = mask.Filling(hyperspectral.Shape{shape[1], 1})
+			mask = masks.Reshape(mask, hyperspectral.Shape{shape[1], 1})
 		}
 		return mask, err
 	}

@@ -23,11 +23,6 @@ const maxHeaderBytes = 16 << 20
 // value are masked, but Describe reads only the header, and so knows of no mask.
 func Format() hyperspectral.Format { return reader.Format{Parse: parse, IsPair: true} }
 
-// Open is short for the Open of Format, with no context and the default Reading.
-func Open(path string) (*hyperspectral.Cube, error) {
-	return Format().Open(context.Background(), path, hyperspectral.Reading{})
-}
-
 var dataExtensions = []string{"", ".img", ".dat", ".raw", ".bil", ".bsq", ".bip", ".bin", ".cube", ".hyspex", ".gz"}
 
 // pair returns the header and the data file that one of them belongs to.

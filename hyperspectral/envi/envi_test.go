@@ -3,6 +3,7 @@ package envi_test
 import (
 	"bytes"
 	"compress/gzip"
+	"context"
 	"encoding/binary"
 	"fmt"
 	"log"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/hyperspectral/envi"
+	"github.com/somrpm/somrpm/internal/tabular"
 	"github.com/somrpm/somrpm/internal/testkit"
 	"github.com/somrpm/somrpm/internal/testkit/cubetest"
 )
@@ -32,7 +34,7 @@ func write(t *testing.T, headerName, header, dataName string, data []byte) (head
 
 func open(t *testing.T, header string, data []byte) (*hyperspectral.Cube, error) {
 	path, _ := write(t, "a.hdr", header, "a.img", data)
-	return envi.Open(path)
+	return cubetest.Opener(envi.Format(), hyperspectral.Reading{})(path)
 }
 
 func gzipped(data []byte) []byte {
@@ -59,8 +61,8 @@ func TestLayouts(t *testing.T) {
 func TestEitherFileOfAnyPair(t *testing.T) {
 	for header, data := range map[string]string{"a.hdr": "a", "b.HDR": "b.Raw", "c.dat.hdr": "c.dat", "d.1.hdr": "d.1.bil"} {
 		headerPath, dataPath := write(t, header, plain, data, counting)
-		cubetest.WantCounting(t, testkit.Must(envi.Open(headerPath)), 2, 3, 2)
-		cubetest.WantCounting(t, testkit.Must(envi.Open(dataPath)), 2, 3, 2)
+		cubetest.WantCounting(t, testkit.Must(cubetest.Opener(envi.Format(), hyperspectral.Reading{})(headerPath)), 2, 3, 2)
+		cubetest.WantCounting(t, testkit.Must(cubetest.Opener(envi.Format(), hyperspectral.Reading{})(dataPath)), 2, 3, 2)
 	}
 }
 
@@ -105,8 +107,8 @@ func TestNoData(t *testing.T) {
 			}
 		}
 		screened := testkit.Must(cube.Screen(t.Context(), hyperspectral.ScreenOptions{}))
-		if mean, _, err := testkit.Must(screened.Spectra()).MeanStdDev(t.Context()); err != nil || math.Abs(mean[1]-1) > 1e-9 {
-			t.Errorf("%s: the mean is %v, %v", c.ignore, mean, err)
+		if moments, err := tabular.ReadMoments(t.Context(), testkit.Must(screened.Spectra())); err != nil || math.Abs(moments.Mean[1]-1) > 1e-9 {
+			t.Errorf("%s: the mean is %v, %v", c.ignore, moments.Mean, err)
 		}
 	}
 }
@@ -125,7 +127,7 @@ func TestBadFiles(t *testing.T) {
 	damaged[len(damaged)-6] ^= 1
 	_, err := open(t, plain+"file compression = 1", damaged)
 	testkit.WantError(t, err, "checksum")
-	_, err = envi.Open(testkit.WriteFile(t, "alone.hdr", []byte(plain)))
+	_, err = cubetest.Opener(envi.Format(), hyperspectral.Reading{})(testkit.WriteFile(t, "alone.hdr", []byte(plain)))
 	testkit.WantError(t, err, "data file is missing")
 }
 
@@ -134,12 +136,13 @@ func FuzzOpen(f *testing.F) {
 	f.Add(untidy+"file compression = 1\ninterleave = bsq", gzipped(counting))
 	f.Fuzz(func(t *testing.T, header string, data []byte) {
 		path, _ := write(t, "a.hdr", header, "a.img", data)
-		cubetest.Survive(t, path, envi.Open)
+		cubetest.Survive(t, path, cubetest.Opener(envi.Format(), hyperspectral.Reading{}))
 	})
 }
 
-func ExampleOpen() {
-	cube, err := envi.Open("testdata/small.hdr")
+func ExampleFormat() {
+	how := hyperspectral.Reading{}
+	cube, err := envi.Format().Open(context.Background(), "testdata/small.hdr", how)
 	if err != nil {
 		log.Fatal(err)
 	}

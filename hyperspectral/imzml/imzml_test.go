@@ -3,6 +3,7 @@ package imzml_test
 import (
 	"bytes"
 	"compress/zlib"
+	"context"
 	"encoding/binary"
 	"fmt"
 	"log"
@@ -15,7 +16,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/somrpm/somrpm/hyperspectral"
-	"github.com/somrpm/somrpm/hyperspectral/cubefile"
 	"github.com/somrpm/somrpm/hyperspectral/imzml"
 	"github.com/somrpm/somrpm/internal/testkit"
 	"github.com/somrpm/somrpm/internal/testkit/cubetest"
@@ -82,7 +82,7 @@ func TestSharedAxis(t *testing.T) {
 				spectra = append(spectra, spectrum{[]int{i/depth%3 + base, i/depth/3 + base, i%depth + base}, []float64{100.5, 200}, []int32{int32(2 * i), int32(2*i + 1)}})
 			}
 			path := encode(base == 0, spectra...).write(t)
-			cube := testkit.Must(imzml.Open(strings.TrimSuffix(path, "imzml") + "IBD"))
+			cube := testkit.Must(cubetest.Opener(imzml.Format(), hyperspectral.Reading{})(strings.TrimSuffix(path, "imzml") + "IBD"))
 			if cube.Mask() != nil || cube.Info().Labels[0] != "100.5" || math.Abs(cube.Info().PixelSize-50e-6) > 1e-12 {
 				t.Errorf("%#v", cube.Info())
 			}
@@ -100,14 +100,14 @@ var ownAxes = []spectrum{
 func TestBinning(t *testing.T) {
 	path := encode(true, ownAxes...).write(t)
 	for _, c := range []struct {
-		opts imzml.Options
+		opts hyperspectral.Binning
 		want string
 	}{
-		{imzml.Options{}, "[1 2 4 0 8] [32 0 0 16 0]"},
-		{imzml.Options{Width: 1}, "[3 0 4 8] [32 0 0 16]"},
-		{imzml.Options{Peaks: []float64{103, 100, 100.4}}, "[1 2 8] [32 0 16]"},
-		{imzml.Options{Peaks: []float64{103}, PPM: 100}, "[8] [0]"},
-		{imzml.Options{Bins: []hyperspectral.Bin{{Low: 0, High: 101.5}, {Low: 102, High: 103}}}, "[3 0] [32 16]"},
+		{hyperspectral.Binning{}, "[1 2 4 0 8] [32 0 0 16 0]"},
+		{hyperspectral.Binning{Width: 1}, "[3 0 4 8] [32 0 0 16]"},
+		{hyperspectral.Binning{Peaks: []float64{103, 100, 100.4}}, "[1 2 8] [32 0 16]"},
+		{hyperspectral.Binning{Peaks: []float64{103}, PPM: 100}, "[8] [0]"},
+		{hyperspectral.Binning{Bins: []hyperspectral.Bin{{Low: 0, High: 101.5}, {Low: 102, High: 103}}}, "[3 0] [32 16]"},
 	} {
 		cube := testkit.Must(opener(c.opts)(path))
 		if got := fmt.Sprint(testkit.Must(cube.Spectrum(0, 0)), testkit.Must(cube.Spectrum(0, 2))); got != c.want {
@@ -129,7 +129,7 @@ func TestBinningConservesEachSum(t *testing.T) {
 		s.masses, s.intensities = append(s.masses, float64(rng.IntN(20_000))*0.05), append(s.intensities, 1)
 	}
 	path := encode(false, spectra...).write(t)
-	for _, opts := range []imzml.Options{{}, {Width: 0.1}, {PPM: 333}} {
+	for _, opts := range []hyperspectral.Binning{{}, {Width: 0.1}, {PPM: 333}} {
 		cube := testkit.Must(opener(opts)(path))
 		if sum := floats.Sum(testkit.Must(cube.Spectrum(0, 1))); sum != 20_000 || opts.Width+opts.PPM == 0 && cube.Channels > 8192 {
 			t.Errorf("%+v: %v has the sum %v", opts, cube, sum)
@@ -141,7 +141,7 @@ func TestBinningConservesEachSum(t *testing.T) {
 func TestWritersQuirks(t *testing.T) {
 	f := encode(false, spectrum{[]int{5001, 7000}, []float64{1, 5}, []int32{1, 3}}, spectrum{[]int{5002, 7000}, []float64{1, 5}, []int32{1, 3}})
 	f.xml = strings.Replace(f.xml, `value="50"`, `value="50" unitAccession="UO:0000015" unitName="micrometer"`, 1)
-	cube := testkit.Must(opener(imzml.Options{Peaks: []float64{1}})(f.write(t)))
+	cube := testkit.Must(opener(hyperspectral.Binning{Peaks: []float64{1}})(f.write(t)))
 	defer cube.Close()
 	if cube.String() != "1×2 pixels × 1 channels of float64; its corner is at the file's x 5001, y 7000; 75% of the intensity falls in no bin" || cube.Info().PixelSize > 51e-6 {
 		t.Errorf("%v, of %v m", cube, cube.Info().PixelSize)
@@ -166,14 +166,14 @@ func TestBadFiles(t *testing.T) {
 		"m/z NaN":               encode(false, spectrum{[]int{1, 1}, []float64{math.NaN()}, []int32{1}}),
 		"2 m/z values but 1":    encode(false, spectrum{[]int{1, 1}, []float64{1, 2}, []int32{1}}),
 	} {
-		_, err := imzml.Open(f.write(t))
+		_, err := cubetest.Opener(imzml.Format(), hyperspectral.Reading{})(f.write(t))
 		testkit.WantError(t, err, "a.imzml", phrase)
 	}
-	_, err := opener(imzml.Options{Width: 1e-9})(good.write(t))
+	_, err := opener(hyperspectral.Binning{Width: 1e-9})(good.write(t))
 	testkit.WantError(t, err, "limit")
-	_, err = opener(imzml.Options{Peaks: []float64{1, 2}})(good.write(t))
+	_, err = opener(hyperspectral.Binning{Peaks: []float64{1, 2}})(good.write(t))
 	testkit.WantError(t, err, "no signal")
-	_, err = imzml.Open(testkit.WriteFile(t, "alone.imzML", []byte(good.xml)))
+	_, err = cubetest.Opener(imzml.Format(), hyperspectral.Reading{})(testkit.WriteFile(t, "alone.imzML", []byte(good.xml)))
 	testkit.WantError(t, err, "alone.ibd", "missing")
 }
 
@@ -182,20 +182,21 @@ func FuzzOpen(f *testing.F) {
 		f.Add(seed.xml, seed.ibd)
 	}
 	f.Fuzz(func(t *testing.T, xml string, ibd []byte) {
-		cubetest.Survive(t, files{xml, ibd}.write(t), imzml.Open, opener(imzml.Options{Width: 2}))
+		cubetest.Survive(t, files{xml, ibd}.write(t), cubetest.Opener(imzml.Format(), hyperspectral.Reading{}), opener(hyperspectral.Binning{Width: 2}))
 	})
 }
 
-func ExampleOptions() {
-	cube, err := cubefile.Options{Binning: imzml.Options{Width: 1}}.Open("testdata/small.imzML")
+func opener(binning hyperspectral.Binning) func(string) (*hyperspectral.Cube, error) {
+	return cubetest.Opener(imzml.Format(), hyperspectral.Reading{Binning: binning})
+}
+
+func ExampleFormat() {
+	how := hyperspectral.Reading{Binning: hyperspectral.Binning{Width: 1}}
+	cube, err := imzml.Format().Open(context.Background(), "testdata/small.imzML", how)
 	if err != nil {
 		log.Fatal(err)
 	}
 	defer cube.Close()
 	fmt.Println(cube, cube.Info().Labels)
 	// Output: 1×4 pixels × 4 channels of float64, 3 pixels unmasked [100 101 102 103]
-}
-
-func opener(binning imzml.Options) func(string) (*hyperspectral.Cube, error) {
-	return cubetest.Opener(imzml.Format(), hyperspectral.Reading{Binning: binning})
 }

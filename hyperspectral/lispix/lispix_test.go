@@ -1,6 +1,9 @@
 package lispix_test
 
 import (
+	"context"
+	"fmt"
+	"log"
 	"os"
 	"slices"
 	"strings"
@@ -37,4 +40,17 @@ func TestImagesWithAnAxis(t *testing.T) {
 func FuzzOpen(f *testing.F) {
 	f.Add([]byte(header))
 	f.Fuzz(func(t *testing.T, content []byte) { cubetest.Survive(t, write(t, content), open) })
+}
+
+func ExampleFormat() {
+	cube, err := lispix.Format().Open(context.Background(), "testdata/small.rpl", hyperspectral.Reading{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer cube.Close()
+	fmt.Println(cube.Shape, cube.Channels)
+	fmt.Println(cube.Spectrum(1, 2))
+	// Output:
+	// 2×3 2
+	// [10 11] <nil>
 }

@@ -24,11 +24,6 @@ import (
 // reshape does. A large cube is copied to a temporary file, until it is closed.
 func Format() hyperspectral.Format { return reader.Format{Parse: parse, HasVariables: true} }
 
-// Open is short for the Open of Format, with no context and the default Reading.
-func Open(path string) (*hyperspectral.Cube, error) {
-	return Format().Open(context.Background(), path, hyperspectral.Reading{})
-}
-
 const (
 	maxVariables = 100_000
 	maxNesting   = 16

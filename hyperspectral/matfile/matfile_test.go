@@ -2,6 +2,7 @@ package matfile_test
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"log"
@@ -10,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/somrpm/somrpm/hyperspectral"
-	"github.com/somrpm/somrpm/hyperspectral/cubefile"
 	"github.com/somrpm/somrpm/hyperspectral/matfile"
 	"github.com/somrpm/somrpm/internal/testkit"
 	"github.com/somrpm/somrpm/internal/testkit/cubetest"
@@ -25,7 +25,7 @@ func TestReadsWhatSciPyAndH5pyWrite(t *testing.T) {
 		"v73": masses, "v73-chunked": names, "v73-matrix": "",
 	} {
 		path := testkit.Path("reference/" + name + ".mat")
-		cube, err := matfile.Open(path)
+		cube, err := cubetest.Opener(matfile.Format(), hyperspectral.Reading{})(path)
 		if strings.Contains(name, "matrix") || strings.Contains(name, "pixels") {
 			testkit.WantError(t, err, name, "63", "shape is given")
 			cube, err = shaped(path)
@@ -68,26 +68,26 @@ func FuzzOpen(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {
-		cubetest.Survive(t, testkit.WriteFile(t, "a.mat", content), matfile.Open, shaped)
+		cubetest.Survive(t, testkit.WriteFile(t, "a.mat", content), cubetest.Opener(matfile.Format(), hyperspectral.Reading{}), shaped)
 	})
 }
 
-func Example() {
-	// X is channels × pixels in this file.
-	cube, err := cubefile.Options{Variable: "X", Shape: []int{7, 9}}.Open("../../testdata/reference/v73-matrix.mat")
+func TestAStringArrayGivesLabels(t *testing.T) {
+	for _, name := range []string{"strings-v7.mat", "strings-v7.3.mat"} {
+		cube := testkit.Must(cubetest.Opener(matfile.Format(), hyperspectral.Reading{})(testkit.Path("reference/" + name)))
+		if labels := cube.Info().Labels; !slices.Equal(labels, []string{"Na+", "α-pinene", "", "C6H5"}) {
+			t.Errorf("%s: the labels are %q", name, labels)
+		}
+	}
+}
+
+func ExampleFormat() {
+	how := hyperspectral.Reading{Variable: "X", Shape: []int{7, 9}}
+	cube, err := matfile.Format().Open(context.Background(), "../../testdata/reference/v73-matrix.mat", how)
 	if err != nil {
 		log.Fatal(err)
 	}
 	defer cube.Close()
 	fmt.Println(cube)
 	// Output: 7×9 pixels × 4 channels of uint16
-}
-
-func TestAStringArrayGivesLabels(t *testing.T) {
-	for _, name := range []string{"strings-v7.mat", "strings-v7.3.mat"} {
-		cube := testkit.Must(matfile.Open(testkit.Path("reference/" + name)))
-		if labels := cube.Info().Labels; !slices.Equal(labels, []string{"Na+", "α-pinene", "", "C6H5"}) {
-			t.Errorf("%s: the labels are %q", name, labels)
-		}
-	}
 }

@@ -17,27 +17,13 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral/internal/reader"
 	"github.com/somrpm/somrpm/internal/dtype"
 	"github.com/somrpm/somrpm/internal/fault"
+	"github.com/somrpm/somrpm/internal/matio"
 	"github.com/somrpm/somrpm/internal/tabular"
 )
-
-// The types of data element.
-const (
-	matrixElement     = 14
-	compressedElement = 15
-	utf8Element       = 16
-)
-
-// The flags of a matrix.
-const isComplex, isLogical = 0x800, 0x200
 
 var elementTypes = map[uint32]dtype.Type{
 	1: dtype.Int8, 2: dtype.Uint8, 3: dtype.Int16, 4: dtype.Uint16, 5: dtype.Int32, 6: dtype.Uint32,
 	7: dtype.Float32, 9: dtype.Float64, 12: dtype.Int64, 13: dtype.Uint64, 17: dtype.Uint16,
-}
-
-var classes = []string{
-	"", "cell", "struct", "object", "char", "sparse", "double", "single",
-	"int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64",
 }
 
 // A record is one top-level variable's stretch of the file.
@@ -63,7 +49,7 @@ func listVersion5(ctx context.Context, f io.ReaderAt, size int64, bigEndian bool
 		}
 		kind, length := order.Uint32(tag[:]), int64(order.Uint32(tag[4:]))
 		r := record{ctx, f, at, 8 + length, false, order}
-		if kind == compressedElement {
+		if kind == matio.CompressedElement {
 			r = record{ctx, f, at + 8, length, true, order}
 		}
 		at += 8 + length
@@ -95,7 +81,7 @@ func (r record) open(at int64) *stream {
 	s := &stream{record: r, r: io.NewSectionReader(r.file, r.offset+at, r.size-at), at: at}
 	if r.compressed {
 		s.at = 0
-		stored := reader.WithContext(r.ctx, io.NewSectionReader(r.file, r.offset, r.size))
+		stored := fault.WithContext(r.ctx, io.NewSectionReader(r.file, r.offset, r.size))
 		s.r, s.err = zlib.NewReader(bufio.NewReaderSize(stored, int(min(r.size, 1<<16))))
 		s.skipTo(at)
 	}
@@ -178,7 +164,7 @@ func (s *stream) list(c *catalogue, name string, depth int) (v variable, next in
 // matrix reads a matrix's header, and returns where the next matrix starts.
 func (s *stream) matrix() (v variable, next int64) {
 	kind, size, next := s.tag()
-	if kind != matrixElement {
+	if kind != matio.MatrixElement {
 		s.fail("it is not a matrix")
 	}
 	if size == 0 {
@@ -188,8 +174,8 @@ func (s *stream) matrix() (v variable, next int64) {
 	flags := s.order.Uint32(append(s.element(), 0, 0, 0, 0))
 	class := int(flags & 0xff)
 	v.Kind = "object"
-	if class > 0 && class < len(classes) {
-		v.Kind = classes[class]
+	if class > 0 && class < len(matio.Classes) {
+		v.Kind = matio.Classes[class]
 	}
 	const objectClass, opaqueClass = 3, 17 // the latter are strings and tables, which have no dimensions here
 	if class != opaqueClass {
@@ -204,7 +190,7 @@ func (s *stream) matrix() (v variable, next int64) {
 	name := s.element()
 	v.Name = string(name[:min(len(name), 1024)])
 
-	isNumeric := class >= slices.Index(classes, "double") && class < len(classes)
+	isNumeric := class >= slices.Index(matio.Classes, "double") && class < len(matio.Classes)
 	switch start := s.at; {
 	case class == opaqueClass && !s.inOpaque:
 		s.opaque(&v)
@@ -213,12 +199,12 @@ func (s *stream) matrix() (v variable, next int64) {
 		v.hasFields = true
 	case v.Kind == "struct":
 		v.hasFields = true
-	case flags&isComplex != 0:
+	case flags&matio.IsComplex != 0:
 		v.Kind = "complex " + v.Kind
 	case v.Kind == "cell":
 		v.cells = func() ([]variable, error) { return s.open(start).cells(int(tabular.Volume(v.Shape))) }
 	case isNumeric || v.Kind == "char":
-		if flags&isLogical != 0 {
+		if flags&matio.IsLogical != 0 {
 			v.Kind = "logical"
 		}
 		v.Real = isNumeric && v.Kind != "logical"
@@ -249,7 +235,7 @@ func (s *stream) values(v *variable) {
 	if size <= inHand && v.Kind == "char" || size <= 8 {
 		data = s.read(size)
 	}
-	if kind == utf8Element {
+	if kind == matio.UTF8Element {
 		r := s.record
 		v.encoding = dtype.Encoding{Type: dtype.Uint32, BigEndian: dtype.NativeBigEndian}
 		v.load = func(l array.Layout) (*array.Array, error) { return r.loadText(l, data, start, size) }

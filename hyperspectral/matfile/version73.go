@@ -9,6 +9,7 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral/internal/array"
 	"github.com/somrpm/somrpm/hyperspectral/internal/hdf5"
 	"github.com/somrpm/somrpm/internal/fault"
+	"github.com/somrpm/somrpm/internal/matio"
 )
 
 // listVersion73 reads HDF5 behind a 512-byte block.
@@ -67,7 +68,7 @@ func describeObject(ctx context.Context, o *hdf5.Object) (v variable) {
 		v.Kind = "cell"
 		v.cells = func() ([]variable, error) { return cellsOf(ctx, o) }
 	case o.Type != "":
-		v.Real = v.Kind == "" || slices.Index(classes, v.Kind) >= slices.Index(classes, "double")
+		v.Real = v.Kind == "" || slices.Index(matio.Classes, v.Kind) >= slices.Index(matio.Classes, "double")
 		v.Kind = cmp.Or(v.Kind, string(o.Type))
 		v.load = func(l array.Layout) (*array.Array, error) { return o.Load(ctx, l) }
 	}

@@ -1,4 +1,4 @@
-// Package npy reads and writes cubes, masks and matrices as NumPy .npy files, and reads cubes from .npz archives.
+// Package npy reads and writes cubes and masks as NumPy .npy files, and reads cubes from .npz archives.
 //
 // It reads versions 1 to 3, in either memory order and byte order, with any
 // real or boolean element type. Files are written whole or not at all.
@@ -9,37 +9,11 @@ import (
 	"io"
 	"math"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/fault"
+	"github.com/somrpm/somrpm/internal/naming"
 	"github.com/somrpm/somrpm/internal/npyio"
 )
-
-// LoadArray reads an array of any shape, in row-major order.
-func LoadArray(path string) (shape []int, values []float64, err error) {
-	f, size, err := fault.OpenFile(path)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer f.Close()
-	shape, values, err = npyio.Read(f, size)
-	return shape, values, fault.Named(path, err)
-}
-
-// LoadMatrix reads an array whose last axis becomes the columns, such as a
-// map's weights of shape (rows, cols, channels). It returns the shape too.
-func LoadMatrix(path string) (m *mat.Dense, shape []int, err error) {
-	shape, values, err := LoadArray(path)
-	if err != nil {
-		return nil, nil, err
-	}
-	if len(shape) < 2 || len(values) == 0 {
-		return nil, nil, fault.Named(path, fault.Unsupported("an array of shape %v is not a matrix", shape))
-	}
-	cols := shape[len(shape)-1]
-	return mat.NewDense(len(values)/cols, cols, values), shape, nil
-}
 
 // LoadMask reads an array with a cube's spatial shape, non-zero for the pixels that take part.
 func LoadMask(path string) (*hyperspectral.Mask, error) {
@@ -72,7 +46,7 @@ func readMask(r io.Reader, size int64) (*hyperspectral.Mask, error) {
 	err = h.Visit(r, func(pixel int, v float64) {
 		keep[pixel] = v != 0
 		if math.IsNaN(v) && undefined == nil {
-			undefined = fault.Malformed("the mask is NaN at %s", shape.PixelName(pixel))
+			undefined = fault.Malformed("the mask is NaN at %s", naming.Pixel(shape, pixel))
 		}
 	})
 	if err := cmp.Or(err, undefined); err != nil {

@@ -1,6 +1,7 @@
 package npy_test
 
 import (
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -11,7 +12,6 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
@@ -19,6 +19,7 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/hyperspectral/npy"
 	"github.com/somrpm/somrpm/internal/atomicfile"
+	"github.com/somrpm/somrpm/internal/npyfile"
 	"github.com/somrpm/somrpm/internal/testkit"
 	"github.com/somrpm/somrpm/internal/testkit/cubetest"
 )
@@ -34,13 +35,13 @@ func TestReadsWhatNumPyWrites(t *testing.T) {
 		"half-version3":  "2×3 pixels × 4 channels of float16",
 		"volume-fortran": "2×3×2 pixels × 2 channels of float64",
 	} {
-		cube := testkit.Must(npy.Open(testkit.Path("reference/" + name + ".npy")))
+		cube := testkit.Must(cubetest.Opener(npy.Format(), hyperspectral.Reading{})(testkit.Path("reference/" + name + ".npy")))
 		if cube.String() != want {
 			t.Errorf("%s: %v", name, cube)
 		}
 		path := filepath.Join(t.TempDir(), "copy.npy")
 		testkit.Check(npy.Save(t.Context(), path, cube))
-		for i, v := range append(values(cube), values(testkit.Must(npy.Open(path)))...) {
+		for i, v := range append(values(cube), values(testkit.Must(cubetest.Opener(npy.Format(), hyperspectral.Reading{})(path)))...) {
 			if v != float64(i%24) {
 				t.Fatalf("%s: value %d is %v", name, i, v)
 			}
@@ -51,13 +52,13 @@ func TestReadsWhatNumPyWrites(t *testing.T) {
 func TestMasksAndMatrices(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "a.npy")
 	mask := testkit.Must(npy.LoadMask(testkit.Path("reference/mask-fortran.npy")))
-	testkit.Check(npy.SaveMask(path, mask))
+	testkit.Check(cubetest.SaveMask(path, mask))
 	if !slices.Equal(cubetest.Kept(mask), []bool{true, true, false, false, false, true}) || !reflect.DeepEqual(testkit.Must(npy.LoadMask(path)), mask) {
 		t.Errorf("mask %v", cubetest.Kept(mask))
 	}
 	want := testkit.Noise(testkit.Rand(1), 3, 5)
 	testkit.Check(saveMatrix(path, want))
-	if got, _, err := npy.LoadMatrix(path); err != nil || !mat.Equal(got, want) {
+	if got, _, err := npyfile.LoadMatrix(path); err != nil || !mat.Equal(got, want) {
 		t.Errorf("the matrix changed (%v)", err)
 	}
 }
@@ -68,7 +69,7 @@ func file(descr, shape string, body int) []byte {
 }
 
 func TestPython2Shape(t *testing.T) {
-	cube := testkit.Must(npy.Open(testkit.WriteFile(t, "a.npy", file("'|u1'", "(2L, 3L, 4L)", 24))))
+	cube := testkit.Must(cubetest.Opener(npy.Format(), hyperspectral.Reading{})(testkit.WriteFile(t, "a.npy", file("'|u1'", "(2L, 3L, 4L)", 24))))
 	if cube.Shape.Pixels() != 6 {
 		t.Errorf("got %v", cube)
 	}
@@ -91,14 +92,14 @@ func TestBadFiles(t *testing.T) {
 		{file("'|O'", "(2, 3, 2)", 96), errors.ErrUnsupported, `"O"`},
 		{file("[('a', '<f4')]", "(2, 3, 4)", 96), errors.ErrUnsupported, "structured"},
 	} {
-		_, err := npy.Open(testkit.WriteFile(t, "bad.npy", c.content))
+		_, err := cubetest.Opener(npy.Format(), hyperspectral.Reading{})(testkit.WriteFile(t, "bad.npy", c.content))
 		if testkit.WantError(t, err, "bad.npy", c.phrase); !errors.Is(err, c.kind) {
 			t.Errorf("%v is not %v", err, c.kind)
 		}
 	}
 	whole := testkit.Must(os.ReadFile(testkit.Path("reference/big-fortran.npy")))
 	for n := range whole {
-		_, err := npy.Open(testkit.WriteFile(t, "cut.npy", whole[:n]))
+		_, err := cubetest.Opener(npy.Format(), hyperspectral.Reading{})(testkit.WriteFile(t, "cut.npy", whole[:n]))
 		testkit.WantError(t, err, "truncated")
 	}
 }
@@ -109,11 +110,11 @@ func TestArchivesAndMatrices(t *testing.T) {
 	} {
 		cubetest.WantCounting(t, testkit.Must(npy.Format().Open(t.Context(), testkit.Path("reference/"+name), opts)), 2, 3, 4)
 	}
-	_, err := npy.Open(testkit.Path("reference/two-cubes.npz"))
+	_, err := cubetest.Opener(npy.Format(), hyperspectral.Reading{})(testkit.Path("reference/two-cubes.npz"))
 	testkit.WantError(t, err, "several", "other (1×3×4", "cube (2×3×4")
-	_, err = npy.Open(testkit.Path("reference/matrix-fortran.npy"))
+	_, err = cubetest.Opener(npy.Format(), hyperspectral.Reading{})(testkit.Path("reference/matrix-fortran.npy"))
 	testkit.WantError(t, err, "6×4", "shape is given")
-	if got := values(testkit.Must(npy.Open(testkit.WriteFile(t, "a.npy", append(file("'|b1'", "(1, 1, 2)", 1), 1))))); !slices.Equal(got, []float64{0, 1}) {
+	if got := values(testkit.Must(cubetest.Opener(npy.Format(), hyperspectral.Reading{})(testkit.WriteFile(t, "a.npy", append(file("'|b1'", "(1, 1, 2)", 1), 1))))); !slices.Equal(got, []float64{0, 1}) {
 		t.Errorf("booleans are %v", got)
 	}
 }
@@ -124,21 +125,11 @@ func FuzzOpen(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {
 		path := testkit.WriteFile(t, "a.npy", content)
-		cubetest.Survive(t, path, npy.Open, cubetest.Opener(npy.Format(), hyperspectral.Reading{Variable: "cube"}), cubetest.Opener(npy.Format(), hyperspectral.Reading{Shape: []int{2, 3}}))
+		cubetest.Survive(t, path, cubetest.Opener(npy.Format(), hyperspectral.Reading{}), cubetest.Opener(npy.Format(), hyperspectral.Reading{Variable: "cube"}), cubetest.Opener(npy.Format(), hyperspectral.Reading{Shape: []int{2, 3}}))
 		if mask, err := npy.LoadMask(path); err == nil && mask.Count() > mask.Shape().Pixels() {
 			t.Errorf("%v keeps too many", mask)
 		}
 	})
-}
-
-func ExampleOpen() {
-	cube, err := npy.Open("../../testdata/golden/cube.npy")
-	if err != nil {
-		log.Fatal(err)
-	}
-	defer cube.Close()
-	fmt.Println(cube)
-	// Output: 11×14 pixels × 9 channels of float64
 }
 
 func TestSaveNeverRoundsToAnInheritedType(t *testing.T) {
@@ -146,19 +137,23 @@ func TestSaveNeverRoundsToAnInheritedType(t *testing.T) {
 	for kind, v := range map[string]float64{"uint8": 0.739, "int16": 1e6, "uint16": -1, "float32": 0.1, "bool": 2, "int32": math.Inf(1)} {
 		source := testkit.OnDisk{Dense: testkit.Rows([][]float64{{1, v}})}
 		testkit.Check(npy.Save(t.Context(), path, testkit.Must(hyperspectral.FromSource(source, hyperspectral.Info{Shape: []int{1, 1}, Type: kind}))))
-		if got := values(testkit.Must(npy.Open(path))); got[1] != v {
+		if got := values(testkit.Must(cubetest.Opener(npy.Format(), hyperspectral.Reading{})(path))); got[1] != v {
 			t.Errorf("%v, said to be %s, was saved as %v", v, kind, got[1])
 		}
 	}
 }
 
 func saveMatrix(path string, m mat.Matrix) error {
-	return atomicfile.Write(path, func(w io.Writer) error { return npy.WriteMatrix(w, m) })
+	return atomicfile.Write(path, func(w io.Writer) error { return npyfile.WriteMatrix(w, m) })
 }
 
-func TestACubesOwnMaskIsNotReplaced(t *testing.T) {
-	cube := testkit.WriteFile(t, "a.npy", nil)
-	path, mask := strings.TrimSuffix(cube, "npy")+"mask.npy", hyperspectral.NewMask([]int{2, 2}, func(int) bool { return true })
-	testkit.Check(npy.SaveMask(path, mask))
-	testkit.WantError(t, npy.SaveMask(path, mask), "the cube beside it")
+func ExampleFormat() {
+	how := hyperspectral.Reading{}
+	cube, err := npy.Format().Open(context.Background(), "../../testdata/golden/cube.npy", how)
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer cube.Close()
+	fmt.Println(cube)
+	// Output: 11×14 pixels × 9 channels of float64
 }

@@ -19,11 +19,6 @@ import (
 // Format reads .npy and .npz files. A matrix's pixels fill the Reading's Shape row by row.
 func Format() hyperspectral.Format { return reader.Format{Parse: parse, HasVariables: true} }
 
-// Open is short for the Open of Format, with no context and the default Reading.
-func Open(path string) (*hyperspectral.Cube, error) {
-	return Format().Open(context.Background(), path, hyperspectral.Reading{})
-}
-
 func parse(ctx context.Context, f *array.File, how hyperspectral.Reading) (reader.Header, error) {
 	var magic [2]byte
 	_, _ = f.ReadAt(magic[:], 0) // a short file fails below

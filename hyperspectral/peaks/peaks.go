@@ -44,7 +44,7 @@ func Pick(profiles ...*Profile) (*Picked, error) {
 	var found []Peak
 	for _, p := range profiles {
 		if p == nil || len(p.tallies) != len(p.Axis) {
-			return nil, errors.New("a profile must come from ProfileOf or a Scatter")
+			return nil, errors.New("a profile must come from ProfileOf or ProfileOfScattered")
 		}
 		found = joined(found, p.peaks())
 	}
@@ -103,7 +103,7 @@ func (p *Picked) String() string {
 	return fmt.Sprintf("%d peaks were picked, %d of them strong in only a few pixels", len(p.Peaks), rare)
 }
 
-// WriteCSV writes a row for each peak. Its place is headed m/z on any axis, so that cubefile.LoadBins reads it back.
+// WriteCSV writes a row for each peak. Its place is headed m/z on any axis, so that cubefile.LoadPeaks reads it back.
 func (p *Picked) WriteCSV(w io.Writer) error {
 	out := sheet.NewCSV(w, "m/z", "low", "high", "centroid", "width", "height", "signal_to_noise", "rare")
 	for _, peak := range p.Peaks {

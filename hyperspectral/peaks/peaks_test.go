@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"log"
 	"maps"
 	"math"
 	"slices"
@@ -148,16 +149,18 @@ func TestScatteredSpectra(t *testing.T) {
 		},
 	}
 	for _, kind := range slices.Sorted(maps.Keys(kinds)) {
-		var scatter peaks.Scatter
-		for range 400 {
-			var masses, intensities []float64
-			for _, centre := range centres {
-				m, v := kinds[kind](centre)
-				masses, intensities = append(masses, m...), append(intensities, v...)
+		each := func(visit func(masses, intensities []float64)) error {
+			for range 400 {
+				var masses, intensities []float64
+				for _, centre := range centres {
+					m, v := kinds[kind](centre)
+					masses, intensities = append(masses, m...), append(intensities, v...)
+				}
+				visit(masses, intensities)
 			}
-			scatter.Add(masses, intensities)
+			return nil
 		}
-		picked := testkit.Must(peaks.Pick(scatter.Profile(hyperspectral.Info{})))
+		picked := testkit.Must(peaks.Pick(testkit.Must(peaks.ProfileOfScattered(hyperspectral.Info{}, each))))
 		if len(picked.Peaks) != len(centres) {
 			t.Fatalf("%s: picked %+v", kind, picked.Peaks)
 		}
@@ -191,3 +194,30 @@ func TestTheStandardExampleKeepsItsBasePeak(t *testing.T) {
 }
 
 func bell(x float64) float64 { return math.Exp(-x * x / 2) }
+
+func ExamplePick() {
+	// Each of 100 pixels has a centroid at m/z 184.07, and the first ten have another at 369.35.
+	profile, err := peaks.ProfileOfScattered(hyperspectral.Info{}, func(visit func(masses, intensities []float64)) error {
+		for pixel := range 100 {
+			if pixel < 10 {
+				visit([]float64{184.07, 369.35}, []float64{50, 80})
+			} else {
+				visit([]float64{184.07}, []float64{50})
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	picked, err := peaks.Pick(profile)
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, peak := range picked.Peaks {
+		fmt.Printf("m/z %.2f, mean height %.0f\n", peak.Centre, peak.Height)
+	}
+	// Output:
+	// m/z 184.07, mean height 50
+	// m/z 369.35, mean height 8
+}

@@ -71,7 +71,7 @@ func ProfileOf(ctx context.Context, cube *hyperspectral.Cube) (*Profile, error) 
 		return nil, err
 	}
 	tallies := make([]tally, len(axis))
-	err = spectra.Each(ctx, func(_ int, spectrum []float64) {
+	err = tabular.ScanRows(ctx, spectra, 1, func(_, _ int, spectrum []float64) {
 		for c, v := range spectrum {
 			tallies[c].add(v)
 		}

@@ -10,9 +10,21 @@ import (
 	"github.com/somrpm/somrpm/internal/tabular"
 )
 
-// A Scatter gathers spectra that each have m/z values of their own, in cells of 5 ppm. Its memory
+// ProfileOfScattered is ProfileOf for mass spectra that each have m/z values of their own.
+// each calls visit with every pixel's spectrum, and cube gives the profile its name.
+func ProfileOfScattered(
+	cube hyperspectral.Info, each func(visit func(masses, intensities []float64)) error,
+) (*Profile, error) {
+	var gathered scatter
+	if err := each(gathered.add); err != nil {
+		return nil, err
+	}
+	return gathered.profile(cube), nil
+}
+
+// A scatter gathers spectra that each have m/z values of their own, in cells of 5 ppm. Its memory
 // depends on their range, and not on their number. The zero value is empty.
-type Scatter struct {
+type scatter struct {
 	pages  map[int]*[cellsPerPage]cell
 	pixels int
 }
@@ -29,8 +41,8 @@ type cell struct {
 	massSum float64 // over the positive values
 }
 
-// Add takes in one pixel's spectrum.
-func (s *Scatter) Add(masses, intensities []float64) {
+// add takes in one pixel's spectrum.
+func (s *scatter) add(masses, intensities []float64) {
 	if s.pages == nil {
 		s.pages = map[int]*[cellsPerPage]cell{}
 	}
@@ -51,8 +63,8 @@ func (s *Scatter) Add(masses, intensities []float64) {
 	}
 }
 
-// Profile returns what was gathered, with zeros between the points, under a cube's name.
-func (s *Scatter) Profile(cube hyperspectral.Info) *Profile {
+// profile returns what was gathered, with zeros between the points, under a cube's name.
+func (s *scatter) profile(cube hyperspectral.Info) *Profile {
 	var masses []float64
 	var tallies []tally
 	for _, number := range slices.Sorted(maps.Keys(s.pages)) {

@@ -1,7 +1,9 @@
 package textfile_test
 
 import (
+	"context"
 	"fmt"
+	"log"
 	"math"
 	"slices"
 	"strings"
@@ -133,4 +135,18 @@ func FuzzOpen(f *testing.F) {
 		f.Add([]byte(table.text))
 	}
 	f.Fuzz(func(t *testing.T, content []byte) { cubetest.Survive(t, testkit.WriteFile(t, "a.txt", content), open) })
+}
+
+func ExampleFormat() {
+	table := strings.NewReader("x,y,Fe,Cu\n0,0,1,2\n1,0,3,4\n0,1,5,6\n1,1,7,8\n")
+	cube, err := textfile.Format().Read(context.Background(), table, table.Size(), hyperspectral.Reading{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer cube.Close()
+	fmt.Println(cube.Shape, cube.Channels)
+	fmt.Println(cube.Spectrum(1, 0))
+	// Output:
+	// 2×2 2
+	// [5 6] <nil>
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral/internal/reader"
 	"github.com/somrpm/somrpm/internal/fault"
 	"github.com/somrpm/somrpm/internal/tabular"
+	"github.com/somrpm/somrpm/internal/tiffio"
 )
 
 // pageNames come from MIBI's description of each page, or else from its name.
@@ -22,8 +23,8 @@ func pageNames(pages []page) (names []string) {
 		var mibi struct {
 			Target string `json:"channel.target"`
 		}
-		_ = json.Unmarshal([]byte(p.text(descriptionTag)), &mibi) // most descriptions are something else
-		names = append(names, cmp.Or(mibi.Target, p.text(pageNameTag)))
+		_ = json.Unmarshal([]byte(p.text(tiffio.DescriptionTag)), &mibi) // most descriptions are something else
+		names = append(names, cmp.Or(mibi.Target, p.text(tiffio.PageNameTag)))
 	}
 	return names
 }
@@ -57,13 +58,13 @@ func (p page) pixelSides() (width, height float64) {
 		}
 		return 0
 	}
-	return side(xResolutionTag), side(yResolutionTag)
+	return side(tiffio.XResolutionTag), side(tiffio.YResolutionTag)
 }
 
 // plainPixelSides believes only centimetres, since dots to the inch are about paper.
 func (p page) plainPixelSides() (size, ownHeight float64) {
 	const centimetres = 3
-	if p.number(resolutionUnitTag, 0) != centimetres {
+	if p.number(tiffio.ResolutionUnitTag, 0) != centimetres {
 		return 0, 0
 	}
 	width, height := p.pixelSides()
@@ -107,9 +108,9 @@ func imageJSeries(description string, pages []page) (series, error) {
 // imageJLabels returns the first line of each plane's. A header gives the kind and number of the parts that follow it.
 func (p page) imageJLabels() (labels []string) {
 	const labelKind = 0x6c61626c // "labl"
-	data, _ := p.field(imageJMetadataTag)
+	data, _ := p.field(tiffio.ImageJMetadataTag)
 	var parts [][]byte
-	for _, size := range p.numbers(imageJSizesTag) {
+	for _, size := range p.numbers(tiffio.ImageJSizesTag) {
 		if !(size >= 0 && size <= float64(len(data))) {
 			return nil
 		}

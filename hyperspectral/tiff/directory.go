@@ -12,58 +12,8 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral/internal/array"
 	"github.com/somrpm/somrpm/internal/dtype"
 	"github.com/somrpm/somrpm/internal/fault"
+	"github.com/somrpm/somrpm/internal/tiffio"
 )
-
-// The tags that are read or written.
-const (
-	subfileTag        = 254
-	widthTag          = 256
-	heightTag         = 257
-	bitsTag           = 258
-	compressionTag    = 259
-	photometricTag    = 262
-	fillOrderTag      = 266
-	descriptionTag    = 270
-	stripOffsetsTag   = 273
-	orientationTag    = 274
-	samplesTag        = 277
-	stripRowsTag      = 278
-	stripSizesTag     = 279
-	xResolutionTag    = 282
-	yResolutionTag    = 283
-	planarTag         = 284
-	pageNameTag       = 285
-	resolutionUnitTag = 296
-	predictorTag      = 317
-	tileWidthTag      = 322
-	tileHeightTag     = 323
-	tileOffsetsTag    = 324
-	tileSizesTag      = 325
-	extraSamplesTag   = 338
-	sampleFormatTag   = 339
-	tileDepthTag      = 32997
-	pixelScaleTag     = 33550
-	tiePointTag       = 33922
-	transformationTag = 34264
-	geoKeysTag        = 34735
-	geoNumbersTag     = 34736
-	geoTextTag        = 34737
-	gdalMetadataTag   = 42112
-	noDataTag         = 42113
-	imageJSizesTag    = 50838
-	imageJMetadataTag = 50839
-)
-
-// The types of field.
-const (
-	textField, shortField, longField, rationalField, doubleField = 2, 3, 4, 5, 12
-)
-
-var fieldTypes = map[uint16]dtype.Type{
-	1: dtype.Uint8, textField: dtype.Uint8, shortField: dtype.Uint16, longField: dtype.Uint32, rationalField: dtype.Uint32,
-	6: dtype.Int8, 7: dtype.Uint8, 8: dtype.Int16, 9: dtype.Int32, 11: dtype.Float32, doubleField: dtype.Float64,
-	13: dtype.Uint32, 16: dtype.Uint64, 17: dtype.Int64,
-}
 
 // A file reads directories. After its first error it gives zeros.
 type file struct {
@@ -155,12 +105,12 @@ func readPages(ctx context.Context, source *array.File) (pages []page, err error
 func (p page) field(tag uint16) ([]byte, dtype.Type) {
 	for entry := range slices.Chunk(p.entries, 4+2*p.wordSize) {
 		kind := p.order.Uint16(entry[2:])
-		t := fieldTypes[kind]
+		t := tiffio.FieldTypes[kind]
 		if p.order.Uint16(entry) != tag || t == "" {
 			continue
 		}
 		size, value := min(p.whole(entry[4:][:p.wordSize]), math.MaxUint32)*uint64(t.Size()), entry[4+p.wordSize:]
-		if kind == rationalField {
+		if kind == tiffio.RationalField {
 			size *= 2
 		}
 		if size <= uint64(len(value)) {

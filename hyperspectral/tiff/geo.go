@@ -9,6 +9,7 @@ import (
 
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/hyperspectral/internal/reader"
+	"github.com/somrpm/somrpm/internal/tiffio"
 )
 
 // readBands takes labels from GDAL's metadata: the bands' wavelengths, or else their descriptions.
@@ -20,7 +21,7 @@ func (p page) readBands(info *hyperspectral.Info) {
 			Value  string `xml:",chardata"`
 		}
 	}
-	if unmarshalXML(p.text(gdalMetadataTag), &metadata) != nil {
+	if unmarshalXML(p.text(tiffio.GDALMetadataTag), &metadata) != nil {
 		return
 	}
 	bands, unit := map[string][]string{"wavelength": nil, "description": nil}, ""
@@ -62,9 +63,9 @@ func keyValue(keys []uint16, key uint16) *uint16 {
 }
 
 func (p page) readGeoreference(info *hyperspectral.Info) {
-	g := &hyperspectral.Georeference{Numbers: p.numbers(geoNumbersTag), Text: p.text(geoTextTag)}
+	g := &hyperspectral.Georeference{Numbers: p.numbers(tiffio.GeoNumbersTag), Text: p.text(tiffio.GeoTextTag)}
 	t := &g.Transform
-	switch m, scale, tie := p.numbers(transformationTag), p.numbers(pixelScaleTag), p.numbers(tiePointTag); {
+	switch m, scale, tie := p.numbers(tiffio.TransformationTag), p.numbers(tiffio.PixelScaleTag), p.numbers(tiffio.TiePointTag); {
 	case len(m) == 16:
 		*t = [6]float64{m[3], m[0], m[1], m[7], m[4], m[5]}
 	case len(scale) >= 2 && len(tie) >= 6:
@@ -75,7 +76,7 @@ func (p page) readGeoreference(info *hyperspectral.Info) {
 	default:
 		return
 	}
-	for _, key := range p.numbers(geoKeysTag) {
+	for _, key := range p.numbers(tiffio.GeoKeysTag) {
 		g.Keys = append(g.Keys, uint16(key))
 	}
 	if raster := keyValue(g.Keys, rasterKey); *raster == pixelIsPoint {

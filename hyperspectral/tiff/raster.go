@@ -11,6 +11,7 @@ import (
 	"github.com/somrpm/somrpm/internal/dtype"
 	"github.com/somrpm/somrpm/internal/fault"
 	"github.com/somrpm/somrpm/internal/tabular"
+	"github.com/somrpm/somrpm/internal/tiffio"
 )
 
 // The kinds of compression, and of predictor.
@@ -30,14 +31,14 @@ type form struct {
 
 func (p page) form() form {
 	f := form{
-		rows: p.number(heightTag, 0), cols: p.number(widthTag, 0), samples: p.number(samplesTag, 1),
-		bits: p.number(bitsTag, 1), format: p.number(sampleFormatTag, 1), isTiled: p.number(tileWidthTag, 0) > 0,
-		compression: p.number(compressionTag, uncompressed), predictor: p.number(predictorTag, noPredictor),
+		rows: p.number(tiffio.HeightTag, 0), cols: p.number(tiffio.WidthTag, 0), samples: p.number(tiffio.SamplesTag, 1),
+		bits: p.number(tiffio.BitsTag, 1), format: p.number(tiffio.SampleFormatTag, 1), isTiled: p.number(tiffio.TileWidthTag, 0) > 0,
+		compression: p.number(tiffio.CompressionTag, uncompressed), predictor: p.number(tiffio.PredictorTag, noPredictor),
 	}
-	f.isPlanar = p.number(planarTag, 1) == 2 && f.samples > 1
-	f.chunkRows, f.chunkCols = min(p.number(stripRowsTag, f.rows), f.rows), f.cols
+	f.isPlanar = p.number(tiffio.PlanarTag, 1) == 2 && f.samples > 1
+	f.chunkRows, f.chunkCols = min(p.number(tiffio.StripRowsTag, f.rows), f.rows), f.cols
 	if f.isTiled {
-		f.chunkRows, f.chunkCols = p.number(tileHeightTag, 0), p.number(tileWidthTag, 0)
+		f.chunkRows, f.chunkCols = p.number(tiffio.TileHeightTag, 0), p.number(tiffio.TileWidthTag, 0)
 	}
 	if f.compression == uncompressed || f.compression == packBits {
 		f.predictor = noPredictor
@@ -59,7 +60,7 @@ func (f form) elementType() dtype.Type {
 
 func (p page) check() error {
 	const wayOut, yCbCr = "save it again as plain TIFF, as by gdal_translate or ImageJ", 6
-	f, bits := p.form(), append(p.numbers(bitsTag), float64(p.number(bitsTag, 1)))
+	f, bits := p.form(), append(p.numbers(tiffio.BitsTag), float64(p.number(tiffio.BitsTag, 1)))
 	switch {
 	case min(f.rows, f.cols, f.samples, f.chunkRows, f.chunkCols) < 1:
 		return fault.Malformed("a page of %d×%d pixels and %d samples is empty", f.rows, f.cols, f.samples)
@@ -70,7 +71,7 @@ func (p page) check() error {
 		return fault.Unsupported("samples of %d bits in format %d are not supported: %s", f.bits, f.format, wayOut)
 	case f.predictor < noPredictor || f.predictor > floatDifferences || f.predictor != noPredictor && f.bits == 1:
 		return fault.Unsupported("predictor %d is not supported: %s", f.predictor, wayOut)
-	case p.number(photometricTag, 1) == yCbCr || p.number(fillOrderTag, 1) != 1 || p.number(tileDepthTag, 1) != 1:
+	case p.number(tiffio.PhotometricTag, 1) == yCbCr || p.number(tiffio.FillOrderTag, 1) != 1 || p.number(tiffio.TileDepthTag, 1) != 1:
 		return fault.Unsupported("YCbCr, reversed bits and tiles with depth are not supported: %s", wayOut)
 	}
 	return nil
@@ -100,9 +101,9 @@ func newRaster(pages []page, pageAxes []int) (*raster, error) {
 	}
 	perPage := tabular.Volume(r.Counts())
 	r.Shape, r.Chunk = slices.Concat(pageAxes, r.Shape), slices.Concat(slices.Repeat([]int{1}, len(pageAxes)), r.Chunk)
-	offsetsTag, sizesTag := uint16(stripOffsetsTag), uint16(stripSizesTag)
+	offsetsTag, sizesTag := uint16(tiffio.StripOffsetsTag), uint16(tiffio.StripSizesTag)
 	if r.isTiled {
-		offsetsTag, sizesTag = tileOffsetsTag, tileSizesTag
+		offsetsTag, sizesTag = tiffio.TileOffsetsTag, tiffio.TileSizesTag
 	}
 	for i, p := range pages {
 		offsets, sizes := p.numbers(offsetsTag), p.numbers(sizesTag)

@@ -19,6 +19,7 @@ import (
 	"github.com/somrpm/somrpm/internal/dtype"
 	"github.com/somrpm/somrpm/internal/fault"
 	"github.com/somrpm/somrpm/internal/tabular"
+	"github.com/somrpm/somrpm/internal/tiffio"
 )
 
 // Format reads TIFF. Where a file has several images, a Reading's Variable is the number of one, from 0.
@@ -38,13 +39,13 @@ type series struct {
 }
 
 func findSeries(pages []page) ([]series, error) {
-	description := pages[0].text(descriptionTag)
+	description := pages[0].text(tiffio.DescriptionTag)
 	if strings.Contains(description, "<OME") || strings.Contains(description, ":OME ") {
 		return omeSeries(description, pages)
 	}
 	const reduced, transparency = 1, 4
 	whole := slices.DeleteFunc(slices.Clone(pages), func(p page) bool {
-		return p.number(subfileTag, 0)&(reduced|transparency) != 0
+		return p.number(tiffio.SubfileTag, 0)&(reduced|transparency) != 0
 	})
 	if len(whole) == 0 {
 		whole = pages[:1]
@@ -69,7 +70,7 @@ func findSeries(pages []page) ([]series, error) {
 		all[i].about.Labels = pageNames(all[i].pages)
 	}
 	all[0].takeShape(description)
-	if slices.ContainsFunc(pages, func(p page) bool { return p.number(subfileTag, 0)&transparency != 0 }) {
+	if slices.ContainsFunc(pages, func(p page) bool { return p.number(tiffio.SubfileTag, 0)&transparency != 0 }) {
 		all[0].about.Notes = []string{"not applied: its page of transparency"}
 	}
 	return all, nil
@@ -155,7 +156,7 @@ func parse(ctx context.Context, f *array.File, how hyperspectral.Reading) (h rea
 	h.Info = reader.InfoOf(l)
 	h.Reading = hyperspectral.Reading{Variable: how.Variable, Axes: how.Axes}
 	s.describe(&h.Info, note)
-	noData := strings.TrimSpace(first.text(noDataTag))
+	noData := strings.TrimSpace(first.text(tiffio.NoDataTag))
 	if value, err := strconv.ParseFloat(noData, 64); err == nil && l.Type != dtype.Float16 {
 		r.empty = l.Encode(nil, []float64{value})
 	}
@@ -189,7 +190,7 @@ func (s series) describe(info *hyperspectral.Info, note string) {
 	if note != "" {
 		info.Notes = append(info.Notes, note)
 	}
-	if first.number(orientationTag, 1) != 1 {
+	if first.number(tiffio.OrientationTag, 1) != 1 {
 		info.Notes = append(info.Notes, "not applied: its orientation")
 	}
 }

@@ -1,6 +1,9 @@
 package tiff_test
 
 import (
+	"context"
+	"fmt"
+	"log"
 	"testing"
 
 	"github.com/somrpm/somrpm/hyperspectral"
@@ -21,4 +24,17 @@ func FuzzOpen(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, content []byte) { cubetest.Survive(t, testkit.WriteFile(t, "a.tif", content), open) })
+}
+
+func ExampleFormat() {
+	cube, err := tiff.Format().Open(context.Background(), "../../testdata/reference/counting-pages.tif", hyperspectral.Reading{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer cube.Close()
+	fmt.Println(cube.Shape, cube.Channels)
+	fmt.Println(cube.Spectrum(1, 2))
+	// Output:
+	// 5×6 4
+	// [32 33 34 35] <nil>
 }

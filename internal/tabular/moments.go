@@ -1,6 +1,10 @@
 package tabular
 
-import "math"
+import (
+	"cmp"
+	"context"
+	"math"
+)
 
 // Moments are the running mean and spread of some rows. The zero value has seen none.
 type Moments struct {
@@ -60,4 +64,20 @@ func (m *Moments) StdDev() []float64 {
 		stdDev[c] = math.Sqrt(squares / float64(max(m.Rows-1, 1)))
 	}
 	return stdDev
+}
+
+// ReadMoments reads a source's rows in order. It returns a *limits.ValueError for the first unusable value.
+func ReadMoments(ctx context.Context, source Source) (Moments, error) {
+	var moments Moments
+	var unusable error
+	err := ScanRows(ctx, source, 1, func(_, row int, values []float64) {
+		if unusable == nil {
+			unusable = CheckRow(row, values)
+		}
+		moments.Add(values)
+	})
+	if err := cmp.Or(err, ctx.Err(), unusable); err != nil {
+		return Moments{}, err
+	}
+	return moments, nil
 }

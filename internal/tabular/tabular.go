@@ -117,3 +117,16 @@ func Quantile(values []float64, share float64) float64 {
 	slices.Sort(values)
 	return values[min(int(share*float64(len(values))), len(values)-1)]
 }
+
+// Share returns how far from low to high a value lies, from 0 to 1, or NaN.
+func Share(v, low, high float64) float64 { return min(max((v-low)/(high-low), 0), 1) }
+
+// EachWithin reports whether each value is from its own low bound up to, but not including, its high one.
+func EachWithin(values []float64, bounds func(i int) (low, high float64)) bool {
+	for i, v := range values {
+		if low, high := bounds(i); v < low || v >= high {
+			return false
+		}
+	}
+	return true
+}

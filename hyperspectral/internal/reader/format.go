@@ -9,6 +9,7 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/hyperspectral/internal/array"
 	"github.com/somrpm/somrpm/internal/fault"
+	"github.com/somrpm/somrpm/internal/readings"
 	"github.com/somrpm/somrpm/internal/tabular"
 )
 
@@ -92,7 +93,7 @@ func (format Format) header(ctx context.Context, f *array.File, how hyperspectra
 	switch {
 	case ctx.Err() != nil:
 		return Header{}, ctx.Err()
-	case how.Binning.ChoosesBins() && !format.HasBins:
+	case readings.ChoosesBins(how.Binning) && !format.HasBins:
 		return Header{}, errors.New("only imzML files can be binned evenly by m/z; other cubes take a list of peaks")
 	case how.Scans != hyperspectral.Scans{} && !format.HasBins:
 		return Header{}, errors.New("only imzML files have scans to choose among")
@@ -113,21 +114,6 @@ func (format Format) header(ctx context.Context, f *array.File, how hyperspectra
 }
 
 func override(info *hyperspectral.Info, how hyperspectral.Reading) error {
-	*info = how.Override(*info)
+	*info = readings.Override(how, *info)
 	return info.Check()
-}
-
-// WithContext returns a reader that stops when the context ends.
-func WithContext(ctx context.Context, r io.Reader) io.Reader { return interruptible{ctx, r} }
-
-type interruptible struct {
-	ctx context.Context
-	r   io.Reader
-}
-
-func (r interruptible) Read(p []byte) (int, error) {
-	if err := r.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return r.r.Read(p)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral/internal/array"
 	"github.com/somrpm/somrpm/internal/dtype"
 	"github.com/somrpm/somrpm/internal/fault"
+	"github.com/somrpm/somrpm/internal/naming"
 	"github.com/somrpm/somrpm/internal/tabular"
 )
 
@@ -76,10 +77,7 @@ func Choose(variables []Variable, how hyperspectral.Reading) (int, error) {
 }
 
 // IsCalled takes a path with either slashes or dots.
-func (v Variable) IsCalled(name string) bool {
-	name = strings.TrimPrefix(name, "/")
-	return v.Name == name || v.Name == strings.ReplaceAll(name, "/", ".")
-}
+func (v Variable) IsCalled(name string) bool { return naming.IsVariable(name, v.Name) }
 
 func (v Variable) hasAxes(axes string) bool {
 	_, err := ParseAxes(axes, v.Shape)

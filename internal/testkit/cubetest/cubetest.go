@@ -3,6 +3,7 @@ package cubetest
 
 import (
 	"context"
+	"io"
 	"path/filepath"
 	"runtime/metrics"
 	"slices"
@@ -12,6 +13,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/hyperspectral/npy"
+	"github.com/somrpm/somrpm/internal/atomicfile"
 	"github.com/somrpm/somrpm/internal/testkit"
 )
 
@@ -124,4 +127,9 @@ func WantHalvesRefused(t *testing.T, open func(string) (*hyperspectral.Cube, err
 			t.Errorf("half of %d bytes gave %v", len(whole), cube)
 		}
 	}
+}
+
+// SaveMask writes a mask as a .npy file.
+func SaveMask(path string, mask *hyperspectral.Mask) error {
+	return atomicfile.Write(path, func(w io.Writer) error { return npy.WriteMask(w, mask) })
 }

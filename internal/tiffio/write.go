@@ -1,4 +1,4 @@
-package tiff
+package tiffio
 
 import (
 	"bufio"
@@ -18,13 +18,13 @@ import (
 // WriteNumbers writes one band of 32-bit integers, in which −1 marks no data.
 // As with the other writers, the cube gives the shape, the pixels' sides and any georeference, and each depth is a page.
 func WriteNumbers(w io.Writer, cube hyperspectral.Info, at func(pixel int) int32) error {
-	own := fields{bitsTag: []uint16{32}, sampleFormatTag: []uint16{2}, noDataTag: "-1"}
+	own := fields{BitsTag: []uint16{32}, SampleFormatTag: []uint16{2}, NoDataTag: "-1"}
 	return write(w, cube, own, 4, func(dst []byte, pixel int) { binary.LittleEndian.PutUint32(dst, uint32(at(pixel))) })
 }
 
 // WriteMask writes one band of bytes: 1 for the pixels of a mask, and else 0.
 func WriteMask(w io.Writer, cube hyperspectral.Info, mask *hyperspectral.Mask) error {
-	return write(w, cube, fields{bitsTag: []uint16{8}}, 1, func(dst []byte, pixel int) {
+	return write(w, cube, fields{BitsTag: []uint16{8}}, 1, func(dst []byte, pixel int) {
 		if dst[0] = 0; mask.Has(pixel) {
 			dst[0] = 1
 		}
@@ -35,15 +35,10 @@ func WriteMask(w io.Writer, cube hyperspectral.Info, mask *hyperspectral.Mask) e
 func WriteColours(w io.Writer, cube hyperspectral.Info, at func(pixel int) color.NRGBA) error {
 	const rgb, unassociatedAlpha = 2, 2
 	own := fields{
-		bitsTag: []uint16{
-			8,
-			8,
-			8,
-			8,
-		},
-		samplesTag:      []uint16{4},
-		photometricTag:  []uint16{rgb},
-		extraSamplesTag: []uint16{unassociatedAlpha},
+		BitsTag:         []uint16{8, 8, 8, 8},
+		SamplesTag:      []uint16{4},
+		PhotometricTag:  []uint16{rgb},
+		ExtraSamplesTag: []uint16{unassociatedAlpha},
 	}
 	return write(w, cube, own, 4, func(dst []byte, pixel int) {
 		c := at(pixel)
@@ -65,7 +60,7 @@ func write(w io.Writer, cube hyperspectral.Info, own fields, pixelBytes int, put
 	depths, planeBytes := cube.Shape.Pixels()/rows/cols, int64(rows)*int64(cols)*int64(pixelBytes)
 	all := fieldsOf(cube)
 	maps.Copy(all, own)
-	all[stripSizesTag], all[stripOffsetsTag] = []uint32{uint32(planeBytes)}, []uint32{0}
+	all[StripSizesTag], all[StripOffsetsTag] = []uint32{uint32(planeBytes)}, []uint32{0}
 	// The planes follow the header and one another, as ImageJ expects, and then come the directories.
 	at := (headerSize + int64(depths)*planeBytes + 1) &^ 1
 	if at+int64(depths)*int64(len(all.encode(0, true))) > math.MaxUint32 {
@@ -82,7 +77,7 @@ func write(w io.Writer, cube hyperspectral.Info, own fields, pixelBytes int, put
 	}
 	_, _ = out.Write(make([]byte, int64(depths)*planeBytes%2))
 	for depth := range depths {
-		all[stripOffsetsTag] = []uint32{uint32(headerSize + int64(depth)*planeBytes)}
+		all[StripOffsetsTag] = []uint32{uint32(headerSize + int64(depth)*planeBytes)}
 		directory := all.encode(uint32(at), depth == depths-1)
 		_, _ = out.Write(directory)
 		at += int64(len(directory))
@@ -91,36 +86,36 @@ func write(w io.Writer, cube hyperspectral.Info, own fields, pixelBytes int, put
 }
 
 func fieldsOf(cube hyperspectral.Info) fields {
-	const blackIsZero, noUnit, centimetres = 1, 1, 3
+	const uncompressed, blackIsZero, noUnit, centimetres = 1, 1, 1, 3
 	rows := []uint32{uint32(cube.Shape[0])}
 	all := fields{
-		widthTag: []uint32{uint32(cube.Shape[1])}, heightTag: rows, stripRowsTag: rows,
-		compressionTag: []uint16{uncompressed}, photometricTag: []uint16{blackIsZero},
+		WidthTag: []uint32{uint32(cube.Shape[1])}, HeightTag: rows, StripRowsTag: rows,
+		CompressionTag: []uint16{uncompressed}, PhotometricTag: []uint16{blackIsZero},
 	}
 	unit, description := 0.01, "ImageJ=1.11a\n"
 	if cube.Shape.IsVolume() {
 		description += fmt.Sprintf("images=%d\nslices=%[1]d\n", cube.Shape[2])
 	}
 	if cube.PixelSize > 0 && cube.Georeference == nil {
-		all[resolutionUnitTag] = []uint16{centimetres}
+		all[ResolutionUnitTag] = []uint16{centimetres}
 		if cube.Shape.IsVolume() {
-			unit, all[resolutionUnitTag] = 1e-6, []uint16{noUnit}
+			unit, all[ResolutionUnitTag] = 1e-6, []uint16{noUnit}
 			description += fmt.Sprintf("unit=micron\nspacing=%g\n", cmp.Or(cube.PixelDepth, cube.PixelSize)/unit)
 		}
-		all[xResolutionTag] = rationalOf(unit / cube.PixelSize)
-		all[yResolutionTag] = rationalOf(unit / cmp.Or(cube.PixelHeight, cube.PixelSize))
+		all[XResolutionTag] = rationalOf(unit / cube.PixelSize)
+		all[YResolutionTag] = rationalOf(unit / cmp.Or(cube.PixelHeight, cube.PixelSize))
 	}
 	if cube.Shape.IsVolume() {
-		all[descriptionTag] = description
+		all[DescriptionTag] = description
 	}
 	if g := cube.Georeference; g != nil {
 		t := g.Transform
 		if t[2] == 0 && t[4] == 0 && t[5] < 0 {
-			all[pixelScaleTag], all[tiePointTag] = []float64{t[1], -t[5], 0}, []float64{0, 0, 0, t[0], t[3], 0}
+			all[PixelScaleTag], all[TiePointTag] = []float64{t[1], -t[5], 0}, []float64{0, 0, 0, t[0], t[3], 0}
 		} else {
-			all[transformationTag] = []float64{t[1], t[2], 0, t[0], t[4], t[5], 0, t[3], 0, 0, 0, 0, 0, 0, 0, 1}
+			all[TransformationTag] = []float64{t[1], t[2], 0, t[0], t[4], t[5], 0, t[3], 0, 0, 0, 0, 0, 0, 0, 1}
 		}
-		all[geoKeysTag], all[geoNumbersTag], all[geoTextTag] = g.Keys, g.Numbers, g.Text
+		all[GeoKeysTag], all[GeoNumbersTag], all[GeoTextTag] = g.Keys, g.Numbers, g.Text
 	}
 	return all
 }
@@ -143,15 +138,15 @@ func (all fields) encode(offset uint32, isLast bool) []byte {
 		f, value := field{tag: tag}, all[tag]
 		switch v := value.(type) {
 		case string:
-			f.kind, value = textField, append([]byte(v), make([]byte, min(len(v), 1))...)
+			f.kind, value = TextField, append([]byte(v), make([]byte, min(len(v), 1))...)
 		case []uint16:
-			f.kind = shortField
+			f.kind = ShortField
 		case []uint32:
-			f.kind = longField
+			f.kind = LongField
 		case rational:
-			f.kind = rationalField
+			f.kind = RationalField
 		default:
-			f.kind = doubleField
+			f.kind = DoubleField
 		}
 		if f.data, _ = binary.Append(nil, order, value); len(f.data) > 0 { // it fails only for other types
 			present = append(present, f)
@@ -160,8 +155,8 @@ func (all fields) encode(offset uint32, isLast bool) []byte {
 	directory, values := order.AppendUint16(nil, uint16(len(present))), []byte(nil)
 	offset += uint32(2 + entrySize*len(present) + 4)
 	for _, f := range present {
-		count := len(f.data) / fieldTypes[f.kind].Size()
-		if f.kind == rationalField {
+		count := len(f.data) / FieldTypes[f.kind].Size()
+		if f.kind == RationalField {
 			count = 1
 		}
 		directory = order.AppendUint32(order.AppendUint16(order.AppendUint16(directory, f.tag), f.kind), uint32(count))

@@ -1,4 +1,4 @@
-package matfile
+package matio
 
 import (
 	"encoding/binary"
@@ -45,16 +45,16 @@ func (v Variable) encode() ([]byte, error) {
 		var cells []byte
 		for _, text := range v.Texts {
 			shape := []int{min(len(text), 1), utf8.RuneCountInString(text)}
-			cells = append(cells, matrixOf("", slices.Index(classes, "char"), shape, elementOf(utf8Element, []byte(text)))...)
+			cells = append(cells, matrixOf("", slices.Index(Classes, "char"), shape, elementOf(UTF8Element, []byte(text)))...)
 		}
-		return matrixOf(v.Name, slices.Index(classes, "cell"), []int{len(v.Texts), 1}, cells), nil
+		return matrixOf(v.Name, slices.Index(Classes, "cell"), []int{len(v.Texts), 1}, cells), nil
 	}
 	stored, isKnown := map[dtype.Type]struct {
 		element uint32
 		flags   int
 	}{
-		dtype.Bool: {2, slices.Index(classes, "uint8") | isLogical}, dtype.Uint8: {2, slices.Index(classes, "uint8")},
-		dtype.Int32: {5, slices.Index(classes, "int32")}, dtype.Float64: {9, slices.Index(classes, "double")},
+		dtype.Bool: {2, slices.Index(Classes, "uint8") | IsLogical}, dtype.Uint8: {2, slices.Index(Classes, "uint8")},
+		dtype.Int32: {5, slices.Index(Classes, "int32")}, dtype.Float64: {9, slices.Index(Classes, "double")},
 	}[dtype.Type(v.Type)]
 	encoding := dtype.Encoding{Type: dtype.Type(v.Type)}
 	if !isKnown || len(v.Shape) < 2 || slices.Min(v.Shape) < 1 ||
@@ -78,7 +78,7 @@ func matrixOf(name string, flags int, shape []int, contents []byte) []byte {
 	for _, n := range shape {
 		sides = binary.LittleEndian.AppendUint32(sides, uint32(n))
 	}
-	return elementOf(matrixElement, slices.Concat(
+	return elementOf(MatrixElement, slices.Concat(
 		elementOf(uint32Element, binary.LittleEndian.AppendUint64(nil, uint64(flags))),
 		elementOf(int32Element, sides), elementOf(int8Element, []byte(name)), contents))
 }

@@ -1,4 +1,5 @@
-package render
+// Package cielab gives colours the coordinates in which their differences are measured.
+package cielab
 
 import (
 	"errors"
@@ -13,16 +14,16 @@ import (
 	"github.com/somrpm/somrpm/internal/tabular"
 )
 
-// Lab returns a colour's CIELAB coordinates, between which Euclidean distance is ΔE.
-func Lab(c color.Color) []float64 {
+// Of returns a colour's CIELAB coordinates, between which Euclidean distance is ΔE.
+func Of(c color.Color) []float64 {
 	converted, _ := colorful.MakeColor(c) // black, if it is transparent
 	l, a, b := converted.Lab()
 	return []float64{100 * l, 100 * a, 100 * b}
 }
 
-// Colours returns the embedding that a reader of a picture sees: the Lab of
+// OfPicture returns the embedding that a reader of a picture sees: the coordinates of
 // each of a cube's unmasked pixels. The picture may come from any method.
-func Colours(picture image.Image, cube hyperspectral.Info) (mat.Matrix, error) {
+func OfPicture(picture image.Image, cube hyperspectral.Info) (mat.Matrix, error) {
 	if err := cube.Check(); err != nil {
 		return nil, err
 	}
@@ -53,5 +54,5 @@ func (p pictureLab) T() mat.Matrix          { return mat.Transpose{Matrix: p} }
 
 func (p pictureLab) At(i, j int) float64 {
 	bounds, pixel := p.picture.Bounds(), int(p.pixels[i])
-	return Lab(p.picture.At(bounds.Min.X+pixel%bounds.Dx(), bounds.Min.Y+pixel/bounds.Dx()))[j]
+	return Of(p.picture.At(bounds.Min.X+pixel%bounds.Dx(), bounds.Min.Y+pixel/bounds.Dx()))[j]
 }

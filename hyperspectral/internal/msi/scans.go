@@ -1,4 +1,4 @@
-package imzml
+package msi
 
 import (
 	"cmp"

@@ -1,4 +1,4 @@
-package imzml
+package msi
 
 import (
 	"context"
@@ -10,6 +10,7 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral/internal/reader"
 	"github.com/somrpm/somrpm/internal/dtype"
 	"github.com/somrpm/somrpm/internal/fault"
+	"github.com/somrpm/somrpm/internal/readings"
 )
 
 const (
@@ -20,7 +21,7 @@ const (
 )
 
 // chooseChannels decides what the channels are, and describes them in info.
-func (s *source) chooseChannels(ctx context.Context, o Options, info *hyperspectral.Info) (err error) {
+func (s *source) chooseChannels(ctx context.Context, o hyperspectral.Binning, info *hyperspectral.Info) (err error) {
 	info.LabelKind = "m/z"
 	if s.bins, err = chooseBins(ctx, o, s); err != nil {
 		return err
@@ -44,11 +45,11 @@ func (s *source) firstFilled() int {
 }
 
 // chooseBins returns bins that serve all of some files, or nil if those share an axis that can stay as it is.
-func chooseBins(ctx context.Context, o Options, files ...*source) ([]hyperspectral.Bin, error) {
+func chooseBins(ctx context.Context, o hyperspectral.Binning, files ...*source) ([]hyperspectral.Bin, error) {
 	differs := func(s *source) bool { return s.axis == nil || !slices.Equal(s.axis, files[0].axis) }
 	switch {
 	case len(o.Bins)+len(o.Peaks) > 0:
-		return o.Listed(), nil
+		return readings.ListedBins(o), nil
 	case o.Width > 0 || o.PPM > 0:
 		return evenBins(ctx, o, files)
 	case slices.ContainsFunc(files, differs):
@@ -167,7 +168,7 @@ func (g grid) index(mass float64) float64 {
 	return i
 }
 
-func evenBins(ctx context.Context, o Options, files []*source) (bins []hyperspectral.Bin, err error) {
+func evenBins(ctx context.Context, o hyperspectral.Binning, files []*source) (bins []hyperspectral.Bin, err error) {
 	lowest, highest := math.Inf(1), 0.0
 	err = eachAxisOf(ctx, files, func(masses []float64) bool {
 		lowest, highest = min(lowest, slices.Min(masses)), max(highest, slices.Max(masses))

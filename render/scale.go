@@ -1,18 +1,15 @@
 package render
 
 import (
-	"fmt"
-	"image"
 	"image/color"
 	"math"
 	"slices"
-	"sort"
 	"sync"
 
 	"github.com/lucasb-eyer/go-colorful"
 
-	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/choice"
+	"github.com/somrpm/somrpm/internal/tabular"
 )
 
 // A Scale colours values along a Ramp, from Low to High.
@@ -27,18 +24,47 @@ type Scale struct {
 // few hot pixels do not darken the rest, and an ion that few pixels have keeps its range.
 func ScaleOf(values []float64) Scale {
 	const shown = 0.995
-	sorted := slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) })
-	if len(sorted) == 0 {
-		return Scale{High: 1}
+	low, highest, finite, atLow := math.Inf(1), math.Inf(-1), 0, 0
+	for _, v := range values {
+		if math.IsNaN(v) || math.IsInf(v, 0) {
+			continue
+		}
+		if v < low {
+			low, atLow = v, 0
+		}
+		if v == low {
+			atLow++
+		}
+		highest, finite = max(highest, v), finite+1
 	}
-	slices.Sort(sorted)
-	low := sorted[0]
-	above := sorted[sort.Search(len(sorted), func(i int) bool { return sorted[i] > low }):]
-	if len(above) == 0 {
+	above := finite - atLow
+	switch {
+	case finite == 0:
+		return Scale{High: 1}
+	case above == 0:
 		return Scale{Low: low, High: low + max(math.Abs(low), 1)}
 	}
-	high := above[int(shown*float64(len(above)))]
-	return Scale{Low: low, High: high, IsClipped: high < above[len(above)-1]}
+	high := nthHighest(values, above-int(shown*float64(above)), low)
+	return Scale{Low: low, High: high, IsClipped: high < highest}
+}
+
+// nthHighest counts from 1 among the finite values above a floor, of which there are at least n. It holds only 2n.
+func nthHighest(values []float64, n int, floor float64) float64 {
+	highest := make([]float64, 0, 2*n)
+	trim := func() {
+		slices.Sort(highest)
+		highest = slices.Delete(highest, 0, len(highest)-n)
+		floor = highest[0]
+	}
+	for _, v := range values {
+		if v > floor && !math.IsInf(v, 1) {
+			if highest = append(highest, v); len(highest) == 2*n {
+				trim()
+			}
+		}
+	}
+	trim()
+	return floor
 }
 
 // A Ramp is a colour map that runs from dark to light.
@@ -76,12 +102,9 @@ func rampThrough(stops ...uint32) func() []color.NRGBA {
 	})
 }
 
-// Share returns how far along the scale a value lies, from 0 to 1, or NaN.
-func (s Scale) Share(v float64) float64 { return min(max((v-s.Low)/(s.High-s.Low), 0), 1) }
-
 // Colour returns a value's colour, which for NaN is transparent.
 func (s Scale) Colour(v float64) color.NRGBA {
-	share, ramp := s.Share(v), viridis
+	share, ramp := tabular.Share(v, s.Low, s.High), viridis
 	switch {
 	case math.IsNaN(share):
 		return color.NRGBA{}
@@ -91,23 +114,4 @@ func (s Scale) Colour(v float64) color.NRGBA {
 		ramp = grey
 	}
 	return ramp()[int(255*share+0.5)]
-}
-
-// Palette colours a value for each neuron.
-func (s Scale) Palette(values []float64) Palette {
-	palette := make(Palette, len(values))
-	for k, v := range values {
-		palette[k] = s.Colour(v)
-	}
-	return palette
-}
-
-// Heatmap colours a slice by a value at every pixel of the shape, as for an ion image.
-func Heatmap(
-	shape hyperspectral.Shape, slice hyperspectral.Slice, values []float64, scale Scale,
-) (*image.NRGBA, error) {
-	if len(values) != shape.Pixels() {
-		return nil, fmt.Errorf("there are %d values for %v pixels", len(values), shape)
-	}
-	return Paint(shape, slice, func(pixel int) color.NRGBA { return scale.Colour(values[pixel]) })
 }

@@ -1,4 +1,4 @@
-package imzml
+package msi
 
 import (
 	"cmp"
@@ -6,6 +6,7 @@ import (
 
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/fault"
+	"github.com/somrpm/somrpm/internal/readings"
 )
 
 // SharedBins returns the bins that give several files one mass axis, or nil if they have one already.
@@ -13,7 +14,7 @@ func SharedBins(ctx context.Context, how hyperspectral.Reading, paths ...string)
 	if err := how.Binning.Check(); err != nil {
 		return nil, err
 	}
-	if bins := how.Binning.Listed(); len(bins) > 0 || len(paths) == 0 {
+	if bins := readings.ListedBins(how.Binning); len(bins) > 0 || len(paths) == 0 {
 		return bins, nil
 	}
 	files := make([]*source, len(paths))
