@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"image"
 	"image/color"
+	"io"
 	"math"
 	"slices"
 	"strings"
 
 	"golang.org/x/image/vector"
 
+	"github.com/somrpm/somrpm/internal/pngfile"
 	"github.com/somrpm/somrpm/internal/somcell"
 	"github.com/somrpm/somrpm/som"
 )
@@ -131,3 +133,6 @@ func (c *Cells) SVG() string {
 	}
 	return b.String() + "</svg>\n"
 }
+
+// WritePNG writes the picture as a PNG file.
+func (c *Cells) WritePNG(w io.Writer) error { return pngfile.Write(w, c.RGBA, 0) }

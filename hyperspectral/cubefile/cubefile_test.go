@@ -135,13 +135,13 @@ var lists = []string{
 func TestListsAsPeopleSaveThem(t *testing.T) {
 	for _, text := range lists {
 		path := testkit.WriteFile(t, "list.csv", []byte(text))
-		labels, err := cubefile.LoadLabels(path, 3)
+		labels, err := cubefile.LabelsIn(path, 3)
 		if peaks, _ := cubefile.LoadPeaks(path, hyperspectral.Binning{}); fmt.Sprint(labels, peaks.Peaks) != "[12.5 23 1039.25] [12.5 23 1039.25]" {
 			t.Errorf("%q: labels %q, peaks %v, error %v", text, labels, peaks, err)
 		}
 	}
 	for _, text := range []string{"Na+\n1,2-diol\n39\n", "label\nNa+\n\"1,2-diol\"\n39", "Na+;1,2-diol;39"} {
-		if labels, err := cubefile.LoadLabels(testkit.WriteFile(t, "list.txt", []byte(text)), 3); fmt.Sprint(labels) != "[Na+ 1,2-diol 39]" {
+		if labels, err := cubefile.LabelsIn(testkit.WriteFile(t, "list.txt", []byte(text)), 3); fmt.Sprint(labels) != "[Na+ 1,2-diol 39]" {
 			t.Errorf("%q: labels %q, error %v", text, labels, err)
 		}
 	}
@@ -152,7 +152,7 @@ func TestDoubtfulListsAreRefused(t *testing.T) {
 		"12,5\n23,1\n39,2": "one number or two", "a;1,039\nb;23": "decimals or thousands", "1 \xb5m\n2\n3": "UTF-8",
 		"m/z\n1\n2": "2 labels", "\n": "no values", "1\n2\n3\n4": "4 labels", "id,x\n7,1.5\n9,2.5\n12,3.5": "not clear",
 	} {
-		_, err := cubefile.LoadLabels(testkit.WriteFile(t, "list.csv", []byte(text)), 3)
+		_, err := cubefile.LabelsIn(testkit.WriteFile(t, "list.csv", []byte(text)), 3)
 		testkit.WantError(t, err, "list.csv", phrase)
 	}
 	_, err := cubefile.LoadPeaks(testkit.WriteFile(t, "list.csv", []byte("m/z\n#N/A\n23\n39")), hyperspectral.Binning{})
@@ -166,7 +166,7 @@ func FuzzLists(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text []byte, n uint8) {
 		path := testkit.WriteFile(t, "list.csv", text)
 		cubetest.WithinMemory(t, func() {
-			if labels, err := cubefile.LoadLabels(path, int(n)); err == nil && len(labels) != int(n) {
+			if labels, err := cubefile.LabelsIn(path, int(n)); err == nil && len(labels) != int(n) {
 				t.Errorf("%d labels for %d channels", len(labels), n)
 			}
 		})

@@ -1,0 +1,4 @@
+package cubefile
+
+// LabelsIn reads the file that a Reading's Labels names, without a cube.
+func LabelsIn(path string, channels int) ([]string, error) { return LoadLabels(path, channels) }
