@@ -31,9 +31,14 @@ type form struct {
 
 func (p page) form() form {
 	f := form{
-		rows: p.number(tiffio.HeightTag, 0), cols: p.number(tiffio.WidthTag, 0), samples: p.number(tiffio.SamplesTag, 1),
-		bits: p.number(tiffio.BitsTag, 1), format: p.number(tiffio.SampleFormatTag, 1), isTiled: p.number(tiffio.TileWidthTag, 0) > 0,
-		compression: p.number(tiffio.CompressionTag, uncompressed), predictor: p.number(tiffio.PredictorTag, noPredictor),
+		rows:        p.number(tiffio.HeightTag, 0),
+		cols:        p.number(tiffio.WidthTag, 0),
+		samples:     p.number(tiffio.SamplesTag, 1),
+		bits:        p.number(tiffio.BitsTag, 1),
+		format:      p.number(tiffio.SampleFormatTag, 1),
+		isTiled:     p.number(tiffio.TileWidthTag, 0) > 0,
+		compression: p.number(tiffio.CompressionTag, uncompressed),
+		predictor:   p.number(tiffio.PredictorTag, noPredictor),
 	}
 	f.isPlanar = p.number(tiffio.PlanarTag, 1) == 2 && f.samples > 1
 	f.chunkRows, f.chunkCols = min(p.number(tiffio.StripRowsTag, f.rows), f.rows), f.cols

@@ -31,7 +31,8 @@ func union(mask *hyperspectral.Mask, taken ...*hyperspectral.Mask) *hyperspectra
 		return mask
 	}
 	all := hyperspectral.NewMask(mask.Shape(), func(pixel int) bool {
-		return mask.Has(pixel) || slices.ContainsFunc(taken, func(pixels *hyperspectral.Mask) bool { return pixels.Has(pixel) })
+		hasIt := func(pixels *hyperspectral.Mask) bool { return pixels.Has(pixel) }
+		return mask.Has(pixel) || slices.ContainsFunc(taken, hasIt)
 	})
 	if all.Count() == all.Shape().Pixels() {
 		return nil

@@ -9,7 +9,10 @@ const (
 )
 
 // The flags of a matrix.
-const IsComplex, IsLogical = 0x800, 0x200
+const (
+	IsComplex = 0x800
+	IsLogical = 0x200
+)
 
 // Classes has the name of each class of matrix, by its code.
 var Classes = []string{

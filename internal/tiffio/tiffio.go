@@ -45,7 +45,11 @@ const (
 
 // The types of field.
 const (
-	TextField, ShortField, LongField, RationalField, DoubleField = 2, 3, 4, 5, 12
+	TextField     = 2
+	ShortField    = 3
+	LongField     = 4
+	RationalField = 5
+	DoubleField   = 12
 )
 
 // FieldTypes has the type of the elements of each type of field.
