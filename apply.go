@@ -10,8 +10,10 @@ import (
 	"time"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/cubeinfo"
 	"github.com/somrpm/somrpm/internal/misfit"
 	"github.com/somrpm/somrpm/internal/modelfile"
+	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/limits"
 	"github.com/somrpm/somrpm/roi"
 	"github.com/somrpm/somrpm/segment"
@@ -64,7 +66,7 @@ func (m *SOMRPMModel) asTrained(ctx context.Context, cube *hyperspectral.Cube) (
 	if len(m.images()) == 0 {
 		own, steps = info, cube.Steps()
 	}
-	if err := info.SameChannels(own, "the cube", "the model"); err != nil {
+	if err := cubeinfo.SameChannels(info, own, "the cube", "the model"); err != nil {
 		return nil, err
 	}
 	if len(own.Labels) > 0 {
@@ -79,7 +81,7 @@ func (m *SOMRPMModel) asTrained(ctx context.Context, cube *hyperspectral.Cube) (
 		return nil, err
 	}
 	for _, channel := range cube.Info().BadChannels {
-		if steps.Keeps(channel) && !slices.Contains(own.BadChannels, channel) {
+		if steplist.Keeps(steps)(channel) && !slices.Contains(own.BadChannels, channel) {
 			return nil, fmt.Errorf("channel %d (%s) is bad or missing in this cube, but the model uses it: fit one without it",
 				channel, info.Label(channel))
 		}

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/cubeset"
+	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/internal/tabular"
 	"github.com/somrpm/somrpm/roi"
 )
@@ -121,7 +123,7 @@ func (d *Dataset) Compare(ctx context.Context, opts roi.CompareOptions, names ..
 		}
 	}
 	if opts.Normalisation == nil {
-		opts.Normalisation = d.model.Steps().Normalisation()
+		opts.Normalisation = steplist.Normalisation(d.model.Steps())
 	}
 	c, err := roi.Compare(ctx, cube, opts, compared...)
 	if err != nil {
@@ -172,17 +174,12 @@ func (d *Dataset) joined() (*hyperspectral.Cube, error) {
 	if len(d.cubes) == 1 {
 		return d.cubes[0].WithMask(d.within)
 	}
-	info, sources := d.model.Info(), make([]allPixels, len(d.cubes))
+	info, sources := d.model.Info(), make([]cubeset.AllPixels, len(d.cubes))
 	info.Mask = d.sound()
 	info.Shape = info.Mask.Shape()
 	for i, cube := range d.cubes {
-		sources[i], info.BadChannels = allPixels{cube}, append(info.BadChannels, cube.Info().BadChannels...)
+		sources[i], info.BadChannels = cubeset.AllPixels{Cube: cube}, append(info.BadChannels, cube.Info().BadChannels...)
 	}
 	info.BadChannels = slices.Compact(slices.Sorted(slices.Values(info.BadChannels)))
 	return hyperspectral.FromSource(tabular.NewStack(sources...), info)
 }
-
-type allPixels struct{ cube *hyperspectral.Cube }
-
-func (p allPixels) Dims() (pixels, channels int)            { return p.cube.Shape.Pixels(), p.cube.Channels }
-func (p allPixels) ReadRows(dst []float64, first int) error { return p.cube.ReadPixels(dst, first) }

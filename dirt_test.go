@@ -12,6 +12,7 @@ import (
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral/cubefile"
+	"github.com/somrpm/somrpm/internal/fingerprint"
 	"github.com/somrpm/somrpm/internal/testkit"
 	"github.com/somrpm/somrpm/internal/testkit/cubetest"
 	"github.com/somrpm/somrpm/roi"
@@ -44,7 +45,7 @@ func TestDirtChangesNothingElse(t *testing.T) {
 		byHand := fit(t, testkit.Must(cube.Preprocess(t.Context(), cubetest.Steps(steps)...)), small)
 		refitted := testkit.Must(somrpm.Fit(t.Context(), cube, m.Recipe()))
 		for _, other := range []*somrpm.SOMRPMModel{m, byHand, refitted} {
-			if other.SOM.Fingerprint() != want.SOM.Fingerprint() || other.Info().LeftOut.String() != fitted.Info().LeftOut.String() {
+			if fingerprint.Matrix(other.SOM.Weights) != fingerprint.Matrix(want.SOM.Weights) || other.Info().LeftOut.String() != fitted.Info().LeftOut.String() {
 				t.Errorf("%s: got\n%v\nwant the SOM of\n%v", steps, other, want)
 			}
 		}

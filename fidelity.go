@@ -5,10 +5,10 @@ import (
 	"image"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/cielab"
 	"github.com/somrpm/somrpm/internal/colours"
 	"github.com/somrpm/somrpm/internal/tabular"
 	"github.com/somrpm/somrpm/metrics"
-	"github.com/somrpm/somrpm/render"
 )
 
 // Fidelity is a Dataset's, for a model of one image.
@@ -73,7 +73,7 @@ func Score(
 	if err != nil {
 		return nil, err
 	}
-	shown, err := render.Colours(picture, cube.Info())
+	shown, err := cielab.OfPicture(picture, cube.Info())
 	if err != nil {
 		return nil, err
 	}

@@ -161,7 +161,7 @@ func TestEveryVersionOpensWhole(t *testing.T) {
 
 		// Its fingerprint, preprocessing and recipe still mean what they did.
 		m := testkit.Must(decode(resaved))
-		raw := testkit.Must(npy.Open(testkit.Path("model-v1-cube.npy")))
+		raw := testkit.Must(cubetest.Opener(npy.Format(), hyperspectral.Reading{})(testkit.Path("model-v1-cube.npy")))
 		cube := testkit.Must(m.OwnCube(t.Context(), raw))
 		applied, refitted := testkit.Must(m.Apply(t.Context(), cube, som.Options{})), testkit.Must(somrpm.Fit(t.Context(), cube, m.Recipe()))
 		if !slices.Equal(applied.SOM.BMU, m.SOM.BMU) || !slices.Equal(refitted.SOM.BMU, m.SOM.BMU) || len(m.Regions()) != 2 || len(m.RPMModels) != 2 {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/cubeset"
 	"github.com/somrpm/somrpm/internal/modelfile"
 	"github.com/somrpm/somrpm/internal/tabular"
 	"github.com/somrpm/somrpm/limits"
@@ -19,7 +20,7 @@ import (
 
 // Fit makes a model from a recipe. The input is a *hyperspectral.Cube, or a file as a cubefile.Path.
 func Fit(ctx context.Context, input hyperspectral.Input, recipe Recipe) (*SOMRPMModel, error) {
-	return FitTogether(ctx, hyperspectral.One(input), recipe)
+	return FitTogether(ctx, cubeset.One(input), recipe)
 }
 
 // FitTogether is Fit for several cubes, in all of which equal spectra then have equal colours.
@@ -52,8 +53,8 @@ type preparedCubes struct {
 	recipe  Recipe // resolved
 	cubes   hyperspectral.Cubes
 	spectra []*hyperspectral.Spectra
-	stack   *tabular.Stack // of the spectra
-	samples som.Samples    // the stack, perhaps compacted
+	stack   *tabular.Stack       // of the spectra
+	samples hyperspectral.Source // the stack, perhaps compacted
 }
 
 func prepare(ctx context.Context, cubes hyperspectral.Cubes, recipe Recipe) (*preparedCubes, error) {
@@ -65,7 +66,7 @@ func prepare(ctx context.Context, cubes hyperspectral.Cubes, recipe Recipe) (*pr
 	for i, cube := range cubes {
 		masked, err := recipe.masked(cube)
 		if err != nil {
-			return nil, cubes.Blame(i, err)
+			return nil, cubeset.NameInError(cubes, i, err)
 		}
 		infos = append(infos, masked.Info())
 		measured += infos[i].Measured()
@@ -111,7 +112,7 @@ func (p *preparedCubes) locate(err error) error {
 	own := *bad
 	var i int
 	i, own.Sample = p.stack.Locate(bad.Sample)
-	return p.cubes.Blame(i, p.spectra[i].Locate(&own))
+	return cubeset.NameInError(p.cubes, i, p.spectra[i].Locate(&own))
 }
 
 // fit takes the SOM, RPMs and scheme of a resolved recipe.

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/cubeinfo"
 	"github.com/somrpm/somrpm/internal/modelfile"
 	"github.com/somrpm/somrpm/roi"
 )
@@ -27,7 +28,7 @@ type mappedImage struct {
 	matched atomic.Value
 }
 
-func (im *mappedImage) name() string { return im.Info.Stem(0) }
+func (im *mappedImage) name() string { return cubeinfo.Stem(im.Info, 0) }
 
 // Images returns one for each of the model's cubes, in the order in which those were given.
 func (m *SOMRPMModel) Images() (images []*Image) {

@@ -3,6 +3,7 @@ package somrpm_test
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -57,7 +58,7 @@ func TestSeveralImagesAndTheirRegionsAreSaved(t *testing.T) {
 			t.Errorf("%s has other neurons", image.Name())
 		}
 		like, just := testkit.Must(image.Region("like")), testkit.Must(image.Region("just"))
-		if !like.Mask.Equal(testkit.Must(before[i].Region("like")).Mask) || like.Mask.Count() == 0 || just.Mask.Count() != 25*i {
+		if !reflect.DeepEqual(like.Mask, testkit.Must(before[i].Region("like")).Mask) || like.Mask.Count() == 0 || just.Mask.Count() != 25*i {
 			t.Errorf("%s has %v and %v", image.Name(), like, just)
 		}
 	}

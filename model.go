@@ -10,10 +10,13 @@ import (
 	"strings"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/cubeinfo"
 	"github.com/somrpm/somrpm/internal/dtype"
+	"github.com/somrpm/somrpm/internal/fingerprint"
 	"github.com/somrpm/somrpm/internal/misfit"
 	"github.com/somrpm/somrpm/internal/modelfile"
 	"github.com/somrpm/somrpm/internal/parallel"
+	"github.com/somrpm/somrpm/internal/rpmrule"
 	"github.com/somrpm/somrpm/limits"
 	"github.com/somrpm/somrpm/render"
 	"github.com/somrpm/somrpm/roi"
@@ -66,12 +69,12 @@ type mapping struct {
 
 func newMapping(ctx context.Context, placed *som.Model, steps hyperspectral.Steps, images []modelfile.Image) *mapping {
 	mapped := &mapping{
-		fingerprint: placed.Fingerprint(), seal: sealOf(placed), steps: steps,
+		fingerprint: fingerprint.Matrix(placed.Weights), seal: sealOf(placed), steps: steps,
 		limits: limits.Of(ctx), turn: parallel.NewTurn(),
 	}
 	for i, image := range images {
 		if len(images) > 1 && image.Info.Name == "" {
-			image.Info.Name = image.Info.Stem(i)
+			image.Info.Name = cubeinfo.Stem(image.Info, i)
 		}
 		mapped.images = append(mapped.images, &mappedImage{Image: image, first: len(mapped.bmu)})
 		if i == 0 {
@@ -148,7 +151,7 @@ func (m *SOMRPMModel) fingerprint() string {
 	if m.mapped != nil {
 		return m.mapped.fingerprint
 	}
-	return m.SOM.Fingerprint()
+	return fingerprint.Matrix(m.SOM.Weights)
 }
 
 func (m *SOMRPMModel) images() []*mappedImage {
@@ -220,7 +223,7 @@ func (m *SOMRPMModel) Rigidities() []float64 {
 // Rigidity returns p in the form that options take, where nil means the model's default.
 func Rigidity(p float64) *float64 { return &p }
 
-func sameRigidity(a, b float64) bool { return rpm.RoundRigidity(a) == rpm.RoundRigidity(b) }
+func sameRigidity(a, b float64) bool { return rpmrule.RoundRigidity(a) == rpmrule.RoundRigidity(b) }
 
 // rigidity returns the key of an RPM, give or take rounding, or that of the default one for nil.
 func (m *SOMRPMModel) rigidity(wanted *float64) (float64, error) {

@@ -16,6 +16,8 @@ import (
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/hyperspectral/cubefile"
+	"github.com/somrpm/somrpm/internal/cielab"
+	"github.com/somrpm/somrpm/internal/fingerprint"
 	"github.com/somrpm/somrpm/internal/testkit"
 	"github.com/somrpm/somrpm/render"
 	"github.com/somrpm/somrpm/rpm"
@@ -52,7 +54,7 @@ func TestPhasesGetDifferentColours(t *testing.T) {
 			counts[phase]++
 		}
 		for pixel, phase := range p.Truth {
-			floats.AddScaled(means.RawRowView(phase), 1/counts[phase], render.Lab(picture.At(pixel%60, pixel/60)))
+			floats.AddScaled(means.RawRowView(phase), 1/counts[phase], cielab.Of(picture.At(pixel%60, pixel/60)))
 		}
 		const salt = 4 // its few pixels share a neuron with others
 		var between, within, pairs float64
@@ -66,7 +68,7 @@ func TestPhasesGetDifferentColours(t *testing.T) {
 			}
 		}
 		for pixel, phase := range p.Truth {
-			within += floats.Distance(means.RawRowView(phase), render.Lab(picture.At(pixel%60, pixel/60)), 2) / float64(len(p.Truth))
+			within += floats.Distance(means.RawRowView(phase), cielab.Of(picture.At(pixel%60, pixel/60)), 2) / float64(len(p.Truth))
 		}
 		if within > between/pairs/2 {
 			t.Errorf("%s: pixels lie ΔE %.1f from their phase's colour, and the phases %.1f apart", scheme, within, between/pairs)
@@ -97,16 +99,16 @@ func TestMaskedPixelsTakeNoPart(t *testing.T) {
 	values := testkit.Noise(testkit.Rand(1), 24, 3)
 	cube := testkit.Must(hyperspectral.FromMatrix(values, 4, 6))
 	masked := without(cube, func(pixel int) bool { return pixel == 0 || pixel == 8 })
-	want := fit(t, masked, small).SOM.Fingerprint()
+	want := fingerprint.Matrix(fit(t, masked, small).SOM.Weights)
 
 	values.Set(8, 1, math.NaN())
 	cube = testkit.Must(hyperspectral.FromMatrix(values, 4, 6))
 	m := fit(t, masked, small, 0)
 	picture := testkit.Must(m.SimilarityMap(somrpm.View{}))
-	if m.SOM.Fingerprint() != want || testkit.Must(m.BMU())[8] != -1 || picture.NRGBAAt(2, 1).A != 0 || picture.NRGBAAt(3, 1).A != 255 {
+	if fingerprint.Matrix(m.SOM.Weights) != want || testkit.Must(m.BMU())[8] != -1 || picture.NRGBAAt(2, 1).A != 0 || picture.NRGBAAt(3, 1).A != 255 {
 		t.Error("a masked pixel shows")
 	}
-	if fit(t, without(cube, func(pixel int) bool { return pixel == 0 }), small).SOM.Fingerprint() != want {
+	if fingerprint.Matrix(fit(t, without(cube, func(pixel int) bool { return pixel == 0 }), small).SOM.Weights) != want {
 		t.Error("a pixel with NaN takes part")
 	}
 }

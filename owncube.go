@@ -9,6 +9,7 @@ import (
 
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/modelfile"
+	"github.com/somrpm/somrpm/internal/steplist"
 )
 
 // OwnCube checks that a cube is one that the model was made from, and returns it as the model knows it: in
@@ -70,11 +71,11 @@ func (im *mappedImage) own(
 	if err != nil {
 		return nil, err
 	}
-	survey, err := own.Survey(ctx)
+	fingerprint, err := own.Fingerprint(ctx)
 	if err != nil {
 		return nil, err
 	}
-	same, err := im.hasValuesOf(ctx, own, survey.Fingerprint)
+	same, err := im.hasValuesOf(ctx, own, fingerprint)
 	if err != nil {
 		return nil, err
 	}
@@ -82,8 +83,12 @@ func (im *mappedImage) own(
 		return nil, refuse("its values differ")
 	}
 
+	unusable, err := own.UnusableChannels(ctx)
+	if err != nil {
+		return nil, err
+	}
 	// A channel that the steps drop may hold anything.
-	info.BadChannels = slices.Concat(info.BadChannels, slices.DeleteFunc(survey.Unusable, steps.Keeps))
+	info.BadChannels = slices.Concat(info.BadChannels, slices.DeleteFunc(unusable, steplist.Keeps(steps)))
 	slices.Sort(info.BadChannels)
 	info.BadChannels = slices.Compact(info.BadChannels)
 	return cube.WithInfo(info)
@@ -108,7 +113,7 @@ func (im *mappedImage) hasValuesOf(ctx context.Context, cube *hyperspectral.Cube
 // preferring returns the model's description of its cube, with any gaps filled from the cube's own.
 func preferring(known, given hyperspectral.Info) hyperspectral.Info {
 	info := given
-	info.Name = cmp.Or(known.Name, given.Name)
+	info.Name, info.Reading = cmp.Or(known.Name, given.Name), known.Reading
 	info.Mask, info.MaskFile, info.BadChannels = known.Mask, known.MaskFile, known.BadChannels
 	info.LeftOut, info.LabelKind = known.LeftOut, cmp.Or(known.LabelKind, given.LabelKind)
 	if known.PixelSize > 0 {

@@ -1,6 +1,7 @@
 package somrpm
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -8,24 +9,21 @@ import (
 
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/kernel"
+	"github.com/somrpm/somrpm/internal/masks"
 	"github.com/somrpm/somrpm/internal/modelfile"
 	"github.com/somrpm/somrpm/internal/parallel"
 )
 
 // imageOf ties the BMUs of a preprocessed cube's samples to its pixels, and places the pixels that were set aside.
 func imageOf(ctx context.Context, cube *hyperspectral.Cube, weights *mat.Dense, bmu []int32) (modelfile.Image, error) {
-	survey, err := cube.Survey(ctx)
-	if err != nil {
-		return modelfile.Image{}, err
-	}
 	info := cube.Original().Info()
 	info.Files = nil
 	image := modelfile.Image{
 		Info: info, BMU: make([]int32, info.Shape.Pixels()),
-		Fingerprint: modelfile.Fingerprint{Value: survey.Fingerprint, Version: modelfile.FingerprintVersion},
+		Fingerprint: modelfile.Fingerprint{Version: modelfile.FingerprintVersion},
 	}
 	var aside []int
-	placed := info.Placed()
+	placed := masks.Placed(info)
 	for pixel := range image.BMU {
 		image.BMU[pixel] = -1
 		if info.Mask.Has(pixel) {
@@ -36,7 +34,7 @@ func imageOf(ctx context.Context, cube *hyperspectral.Cube, weights *mat.Dense, 
 	}
 	const pixelsPerTask = 16
 	image.Aside = make([]float64, len(aside))
-	err = parallel.Ranges(ctx, parallel.Workers(ctx), len(aside), pixelsPerTask, func(_, from, to int) error {
+	err := parallel.Ranges(ctx, parallel.Workers(ctx), len(aside), pixelsPerTask, func(_, from, to int) error {
 		spectrum := make([]float64, cube.Channels)
 		for i := from; i < to; i++ {
 			if err := cube.ReadMeasured(spectrum, aside[i]); err != nil {
@@ -49,7 +47,8 @@ func imageOf(ctx context.Context, cube *hyperspectral.Cube, weights *mat.Dense, 
 	if err != nil {
 		return image, err
 	}
-	return image, cube.Verify(ctx)
+	image.Value, err = cube.Fingerprint(ctx)
+	return image, cmp.Or(err, cube.CheckUnchanged(ctx))
 }
 
 // nearest finds a spectrum's neuron by the channels that are not NaN. It overwrites those.

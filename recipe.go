@@ -8,6 +8,10 @@ import (
 	"slices"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/cubeset"
+	"github.com/somrpm/somrpm/internal/masks"
+	"github.com/somrpm/somrpm/internal/rpmrule"
+	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/limits"
 	"github.com/somrpm/somrpm/render"
 	"github.com/somrpm/somrpm/rpm"
@@ -40,9 +44,9 @@ func (m *SOMRPMModel) Recipe() Recipe {
 	if m.SOM == nil {
 		return Recipe{}
 	}
-	info := m.Info().Unscreened()
+	info := m.Info()
 	r := Recipe{
-		Reading: info.Reading, Mask: info.Mask, KeepOutliers: m.keepsOutliers(), Steps: m.Steps().Unfitted(),
+		Reading: info.Reading, Mask: masks.BeforeScreening(info), KeepOutliers: m.keepsOutliers(), Steps: steplist.Unfitted(m.Steps()),
 		SOM: m.SOM.Options, SOMOnly: len(m.RPMModels) == 0, Scheme: m.DefaultScheme,
 	}
 	r.Reading.LabelList, r.Reading.PixelSize = info.Labels, info.PixelSize
@@ -68,13 +72,13 @@ func (r Recipe) resolve(ctx context.Context, pixels int) (_ Recipe, err error) {
 	case !r.SOMOnly && len(asked) == 0:
 		asked = []rpm.Options{{}}
 	}
-	neurons := r.SOM.Lattice().Len()
+	neurons := r.SOM.Rows * r.SOM.Cols
 	r.RPMs = nil
 	for _, opts := range asked {
 		if opts, err = opts.Resolve(neurons); err != nil {
 			return r, err
 		}
-		if err := opts.CheckMemory(ctx, neurons); err != nil {
+		if err := rpmrule.CheckMemory(ctx, neurons, opts.Memory); err != nil {
 			return r, err
 		}
 		if !slices.ContainsFunc(r.RPMs, func(earlier rpm.Options) bool { return earlier.Rigidity == opts.Rigidity }) {
@@ -86,8 +90,8 @@ func (r Recipe) resolve(ctx context.Context, pixels int) (_ Recipe, err error) {
 
 // masked returns the cube that the recipe's steps are to follow.
 func (r Recipe) masked(cube *hyperspectral.Cube) (*hyperspectral.Cube, error) {
-	if own := cube.Steps().Unfitted(); len(own) > 0 && len(r.Steps) > 0 {
-		if !reflect.DeepEqual(own, r.Steps.Unfitted()) {
+	if own := steplist.Unfitted(cube.Steps()); len(own) > 0 && len(r.Steps) > 0 {
+		if !reflect.DeepEqual(own, steplist.Unfitted(r.Steps)) {
 			return nil, errors.New("the cube is preprocessed already, and the recipe has other steps: give them in one place")
 		}
 		cube = cube.Original()
@@ -118,7 +122,7 @@ func (r Recipe) prepareAll(ctx context.Context, cubes hyperspectral.Cubes) (_ hy
 			views[i], err = r.keepingOutliers(ctx, views[i])
 		}
 		if err != nil {
-			return nil, cubes.Blame(i, err)
+			return nil, cubeset.NameInError(cubes, i, err)
 		}
 	}
 	return views.Preprocess(ctx, r.Steps...)

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/slicing"
 	"github.com/somrpm/somrpm/internal/tabular"
 	"github.com/somrpm/somrpm/limits"
 	"github.com/somrpm/somrpm/metrics"
@@ -86,7 +87,7 @@ func newSweep(ctx context.Context, cube *hyperspectral.Cube, opts SweepOptions) 
 	if err != nil {
 		return nil, err
 	}
-	plane, err := cube.Shape.Plane(opts.Slice)
+	plane, err := slicing.PlaneOf(cube.Shape, opts.Slice)
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +98,7 @@ func newSweep(ctx context.Context, cube *hyperspectral.Cube, opts SweepOptions) 
 	}
 	s := &sweep{SweepOptions: opts, recipes: recipes}
 	largest := slices.MaxFunc(recipes,
-		func(a, b Recipe) int { return cmp.Compare(a.SOM.Lattice().Len(), b.SOM.Lattice().Len()) })
+		func(a, b Recipe) int { return cmp.Compare(a.SOM.Rows*a.SOM.Cols, b.SOM.Rows*b.SOM.Cols) })
 	if s.prepared, err = prepare(ctx, hyperspectral.Cubes{cube}, largest); err != nil {
 		return nil, err
 	}
@@ -172,7 +173,7 @@ func (s *sweep) try(ctx context.Context, recipe Recipe) error {
 			Options: m.SOM.Options, Rigidity: opts.Rigidity, Errors: m.SOM.Errors,
 			SOMTime: m.Origin.SOMTime, RPMTime: m.Origin.RPMTime,
 		}
-		trial.PixelSize, trial.PixelHeight = m.Info().PixelSides(s.Slice)
+		trial.PixelSize, trial.PixelHeight = slicing.PixelSides(m.Info(), s.Slice)
 		if trial.Fidelity, err = m.score(ctx, s.reference, View{}); err != nil {
 			return err
 		}

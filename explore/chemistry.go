@@ -7,6 +7,8 @@ import (
 	"image"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/masks"
+	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/render/chart"
 	"github.com/somrpm/somrpm/roi"
 	"github.com/somrpm/somrpm/study"
@@ -34,7 +36,7 @@ func (r request) spectrum() (any, error) {
 	x, errX := r.number("x")
 	y, errY := r.number("y")
 	isInside := image.Pt(x, y).In(image.Rect(0, 0, plane.Width, plane.Height))
-	if errX != nil || errY != nil || !isInside || !r.image.Info().Placed().Has(plane.Pixel(x, y)) {
+	if errX != nil || errY != nil || !isInside || !masks.Placed(r.image.Info()).Has(plane.Pixel(x, y)) {
 		return nil, errors.New("there is no measured pixel there")
 	}
 	values, err := r.cube.Spectrum(r.cube.Shape.Place(plane.Pixel(x, y))...)
@@ -120,7 +122,7 @@ func (r request) comparison() (any, error) {
 		"names":    names,
 		"ranking":  c.Ranking[:min(50, len(c.Ranking))],
 		"accuracy": c.Accuracy(),
-		"basis":    c.Normalisation.Basis(),
+		"basis":    steplist.Basis(c.Normalisation),
 		"figures":  pictures,
 	}, nil
 }

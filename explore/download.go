@@ -14,9 +14,9 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/hyperspectral/npy"
 	"github.com/somrpm/somrpm/internal/export"
+	"github.com/somrpm/somrpm/internal/pngfile"
 	"github.com/somrpm/somrpm/internal/regions"
 	"github.com/somrpm/somrpm/internal/sheet"
-	"github.com/somrpm/somrpm/render"
 	"github.com/somrpm/somrpm/render/chart"
 	"github.com/somrpm/somrpm/report"
 )
@@ -96,7 +96,7 @@ func (d download) encode(picture image.Image, err error) error {
 	if err != nil {
 		return err
 	}
-	return render.WritePNG(d.w, picture)
+	return pngfile.Write(d.w, picture, 0)
 }
 
 func (d download) draw(figure *chart.Figure, err error) error {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/pngfile"
 	"github.com/somrpm/somrpm/render"
 	"github.com/somrpm/somrpm/render/chart"
 	"github.com/somrpm/somrpm/report"
@@ -60,7 +61,7 @@ func describeImage(shown chart.Image, slice hyperspectral.Slice) (object, error)
 		return nil, err
 	}
 	var encoded bytes.Buffer
-	err = render.WritePNG(&encoded, panel.Picture)
+	err = pngfile.Write(&encoded, panel.Picture, 0)
 	described := object{"png": encoded.Bytes(), "title": shown.Title + shown.Treatment}
 	if scale := shown.Scale; scale != nil {
 		described["scale"] = object{"low": scale.Low, "high": scale.High, "clipped": scale.IsClipped}

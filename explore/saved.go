@@ -14,6 +14,7 @@ import (
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/internal/atomicfile"
+	"github.com/somrpm/somrpm/internal/cubeinfo"
 	"github.com/somrpm/somrpm/internal/ledger"
 	"github.com/somrpm/somrpm/report"
 )
@@ -44,7 +45,7 @@ func (e *Explorer) addEarlierFits(ctx context.Context) error {
 	}
 	var paths []string
 	for _, cube := range e.opts.Cubes { // they may have been given in another order then
-		paths = append(paths, earlierFits(e.folder().Dir, cube.Info().Stem(0))...)
+		paths = append(paths, earlierFits(e.folder().Dir, cubeinfo.Stem(cube.Info(), 0))...)
 	}
 	for _, path := range slices.Compact(paths) {
 		m, err := somrpm.LoadContext(ctx, path)
@@ -98,7 +99,7 @@ func (e *Explorer) saveFit(ctx context.Context, recipe somrpm.Recipe) (_ *somrpm
 	if err := os.MkdirAll(own.Dir, 0o777); err != nil {
 		return nil, "", err
 	}
-	if own.Dir, err = atomicfile.NumberedFolder(filepath.Join(own.Dir, cubes[0].Info().Stem(0)+fitMark)); err != nil {
+	if own.Dir, err = atomicfile.NumberedFolder(filepath.Join(own.Dir, cubeinfo.Stem(cubes[0].Info(), 0)+fitMark)); err != nil {
 		return nil, "", err
 	}
 	result, err := own.FitTogether(ctx, cubes, recipe)

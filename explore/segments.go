@@ -5,6 +5,7 @@ import (
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/internal/colours"
+	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/render/chart"
 	"github.com/somrpm/somrpm/roi"
 	"github.com/somrpm/somrpm/segment"
@@ -62,7 +63,7 @@ func (r request) describeSegments() (any, error) {
 	}
 	var figures []string
 	// Equal segments have no markers.
-	if markers, err := chart.Markers(classes.Legend, c.Contrasts, c.Normalisation.Basis()); err == nil {
+	if markers, err := chart.Markers(classes.Legend, c.Contrasts, steplist.Basis(c.Normalisation)); err == nil {
 		figures = append(figures, markers.SVG())
 	}
 	if len(c.Segmentation.Evidence) > 0 {

@@ -7,7 +7,11 @@ import (
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/cubeinfo"
+	"github.com/somrpm/somrpm/internal/masks"
 	"github.com/somrpm/somrpm/internal/regions"
+	"github.com/somrpm/somrpm/internal/slicing"
+	"github.com/somrpm/somrpm/internal/somcell"
 	"github.com/somrpm/somrpm/render"
 	"github.com/somrpm/somrpm/report"
 	"github.com/somrpm/somrpm/roi"
@@ -44,10 +48,10 @@ func (r request) state() (any, error) {
 	h := d.histories.of(r.query.Get("page"))
 	return object{
 		"id": d.id(m, r.sample), "models": r.menu(), "samples": r.samples(), "name": info.Name, "summary": m.SOM.String(),
-		"shape": info.Shape, "measured": cmp.Or(info.Placed().Count(), info.Shape.Pixels()), "pixelSides": sidesOf(info),
-		"word": info.Word(), "segments": legendOf(study.Kept(m)), "fullCell": render.FullCell(counts),
+		"shape": info.Shape, "measured": cmp.Or(masks.Placed(info).Count(), info.Shape.Pixels()), "pixelSides": sidesOf(info),
+		"word": cubeinfo.ChannelWord(info), "segments": legendOf(study.Kept(m)), "fullCell": somcell.FullCount(counts),
 		"rigidities": append([]float64{}, m.Rigidities()...), "scheme": usual.Scheme,
-		"outline": lattice.Outline(), "centres": centres, "counts": counts,
+		"outline": somcell.Outline(lattice), "centres": centres, "counts": counts,
 		"regions": described, "hasCube": r.cube != nil, "saved": d.path != "", "trouble": trouble,
 		"undo": describeLast(h.done), "redo": describeLast(h.undone),
 	}, nil
@@ -56,7 +60,7 @@ func (r request) state() (any, error) {
 func sidesOf(cube hyperspectral.Info) map[hyperspectral.Axis][2]float64 {
 	sides := map[hyperspectral.Axis][2]float64{}
 	for _, axis := range []hyperspectral.Axis{hyperspectral.Row, hyperspectral.Col, hyperspectral.Depth} {
-		across, down := cube.PixelSides(hyperspectral.Slice{Axis: axis})
+		across, down := slicing.PixelSides(cube, hyperspectral.Slice{Axis: axis})
 		sides[axis] = [2]float64{across, down}
 	}
 	return sides
@@ -102,7 +106,7 @@ func (r request) number(name string) (int, error) {
 }
 
 // view returns the query's view, and where its slice lies.
-func (r request) view() (view somrpm.View, plane hyperspectral.Plane, err error) {
+func (r request) view() (view somrpm.View, plane slicing.Plane, err error) {
 	view.Scheme, view.Image = render.Scheme(r.query.Get("scheme")), r.image.Name()
 	view.Slice.Axis, view.Region = hyperspectral.Axis(r.query.Get("axis")), r.query.Get("region")
 	if view.Slice.Index, err = r.number("index"); err != nil {
@@ -114,7 +118,7 @@ func (r request) view() (view somrpm.View, plane hyperspectral.Plane, err error)
 			return view, plane, err
 		}
 	}
-	plane, err = r.image.Info().Shape.Plane(view.Slice)
+	plane, err = slicing.PlaneOf(r.image.Info().Shape, view.Slice)
 	return view, plane, err
 }
 

@@ -11,6 +11,8 @@ import (
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/cubeinfo"
+	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/novelty"
 	"github.com/somrpm/somrpm/render"
 	"github.com/somrpm/somrpm/render/chart"
@@ -27,7 +29,7 @@ func (r request) fits() (any, error) {
 	samples, fits := []object{}, []object{}
 	for i, cube := range e.opts.Cubes {
 		samples = append(samples,
-			object{"name": cube.Info().Stem(i), "summary": cube.String(), "pixelSides": sidesOf(cube.Info())})
+			object{"name": cubeinfo.Stem(cube.Info(), i), "summary": cube.String(), "pixelSides": sidesOf(cube.Info())})
 	}
 	for _, d := range e.all() {
 		m := d.current.Load().model
@@ -69,7 +71,7 @@ type settings struct {
 func settingsOf(m *somrpm.SOMRPMModel) settings {
 	o := m.SOM.Options
 	usual, _ := somrpm.View{}.Resolve(m) // the model has been checked
-	return settings{m.Steps().Text(), o.Rows, o.Epochs, o.Seed, append(m.Rigidities(), 0)[0], usual.Scheme}
+	return settings{steplist.Text(m.Steps()), o.Rows, o.Epochs, o.Seed, append(m.Rigidities(), 0)[0], usual.Scheme}
 }
 
 func (s settings) recipe(pixels int) (recipe somrpm.Recipe, err error) {

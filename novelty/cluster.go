@@ -9,6 +9,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/somrpm/somrpm/internal/parallel"
+	"github.com/somrpm/somrpm/internal/pixelgrid"
+	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/internal/tabular"
 )
 
@@ -47,7 +49,7 @@ func (s *scorer) cluster(ctx context.Context, m *Map) error {
 	m.Clusters, m.Unlisted = slices.Clone(m.Clusters[:listed]), len(m.Clusters)-listed
 
 	info := s.own.Info()
-	kept := s.model.Steps().Kept(info.Channels)
+	kept := steplist.Kept(s.model.Steps(), info.Channels)
 	return parallel.For(ctx, parallel.Workers(ctx), listed, func(_, i int) error {
 		c := &m.Clusters[i]
 		slices.SortStableFunc(c.Pixels, func(a, b int) int { return cmp.Compare(m.Scores[b], m.Scores[a]) })
@@ -72,7 +74,7 @@ func (m *Map) grow(first int, taken []bool) Cluster {
 	for i := 0; i < len(c.Pixels); i++ {
 		c.Strength += math.Log(float64(m.Scores[c.Pixels[i]]))
 		if !m.Shape.IsTable() {
-			neighbours = m.Shape.Neighbours(neighbours[:0], c.Pixels[i])
+			neighbours = pixelgrid.Neighbours(m.Shape, neighbours[:0], c.Pixels[i])
 		}
 		for _, pixel := range neighbours {
 			if m.Scores[pixel] > Threshold && !taken[pixel] {

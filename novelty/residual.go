@@ -14,6 +14,7 @@ import (
 	"github.com/somrpm/somrpm/internal/kernel"
 	"github.com/somrpm/somrpm/internal/misfit"
 	"github.com/somrpm/somrpm/internal/parallel"
+	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/internal/tabular"
 )
 
@@ -144,7 +145,7 @@ func floorOf(noise []float64) float64 {
 // misfits returns one for every pixel that has a neuron.
 func (s *scorer) misfits(ctx context.Context) ([]misfit.Misfit, error) {
 	s.setScales(s.Noise)
-	misfits, kept := make([]misfit.Misfit, len(s.bmu)), s.model.Steps().Kept(s.own.Channels)
+	misfits, kept := make([]misfit.Misfit, len(s.bmu)), steplist.Kept(s.model.Steps(), s.own.Channels)
 	brightness := func(measured []float64) float32 {
 		var total float64
 		for _, c := range kept {

@@ -8,8 +8,10 @@ import (
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/colours"
+	"github.com/somrpm/somrpm/internal/cubeset"
 	"github.com/somrpm/somrpm/internal/export"
 	"github.com/somrpm/somrpm/internal/ledger"
+	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/render/chart"
 	"github.com/somrpm/somrpm/roi"
 )
@@ -30,7 +32,7 @@ func Comparison(
 		groups = append(groups, chart.Key{Name: s.Name, Colour: colours.Series(i)})
 	}
 	fs := newFiles(ledger.Comparison, "", m).whole()
-	fs.inputs, fs.parts = cubes.Files(), partsNamed(m, append(namesOf(groups), c.Within)...)
+	fs.inputs, fs.parts = cubeset.Files(cubes), partsNamed(m, append(namesOf(groups), c.Within)...)
 	fs.json("comparison.json", comparisonSummary(c))
 	fs.plain("channels.csv", c.WriteCSV)
 	fs.plain("scores.csv", func(w io.Writer) error { return export.Scores(w, c) })
@@ -62,7 +64,7 @@ func comparisonSummary(c *roi.Comparison) map[string]any {
 		}
 	}
 	return map[string]any{
-		"regions": regions, "ranking": c.Ranking, "basis": c.Normalisation.Basis(),
+		"regions": regions, "ranking": c.Ranking, "basis": steplist.Basis(c.Normalisation),
 		"shrinkage": c.Shrinkage, "explained": c.Explained, "confusion": c.Confusion, "accuracy": c.Accuracy(),
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/pngfile"
 	"github.com/somrpm/somrpm/render"
 	"github.com/somrpm/somrpm/render/chart"
 )
@@ -78,7 +79,7 @@ func (fs *Files) slices(name string, shape hyperspectral.Shape, only hyperspectr
 			if err != nil {
 				return err
 			}
-			return render.WritePNG(w, picture)
+			return pngfile.Write(w, picture, 0)
 		})
 	}
 }

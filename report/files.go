@@ -13,6 +13,7 @@ import (
 	"github.com/somrpm/somrpm/internal/misfit"
 	"github.com/somrpm/somrpm/internal/modelfile"
 	"github.com/somrpm/somrpm/internal/sheet"
+	"github.com/somrpm/somrpm/internal/slicing"
 	"github.com/somrpm/somrpm/render/chart"
 	"github.com/somrpm/somrpm/roi"
 )
@@ -134,7 +135,7 @@ func sampleDir(name string, samples int) string {
 // checkSlice sees that every sample has a slice.
 func checkSlice(samples []sample, slice hyperspectral.Slice) error {
 	for _, s := range samples {
-		if _, err := s.Shape.Plane(slice); err != nil {
+		if _, err := slicing.PlaneOf(s.Shape, slice); err != nil {
 			return err
 		}
 	}

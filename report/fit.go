@@ -11,10 +11,14 @@ import (
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/cubeinfo"
+	"github.com/somrpm/somrpm/internal/cubeset"
 	"github.com/somrpm/somrpm/internal/ledger"
 	"github.com/somrpm/somrpm/internal/modelfile"
 	"github.com/somrpm/somrpm/internal/page"
+	"github.com/somrpm/somrpm/internal/readings"
 	"github.com/somrpm/somrpm/internal/regions"
+	"github.com/somrpm/somrpm/internal/rpmrule"
 	"github.com/somrpm/somrpm/internal/sheet"
 	"github.com/somrpm/somrpm/internal/tabular"
 	"github.com/somrpm/somrpm/metrics"
@@ -22,7 +26,6 @@ import (
 	"github.com/somrpm/somrpm/render"
 	"github.com/somrpm/somrpm/render/chart"
 	"github.com/somrpm/somrpm/roi"
-	"github.com/somrpm/somrpm/rpm"
 	"github.com/somrpm/somrpm/som"
 	"github.com/somrpm/somrpm/study"
 )
@@ -30,7 +33,7 @@ import (
 // Fit makes a model as somrpm.Fit does, and writes it with its maps, charts, report.json and report.html.
 // With a *SavedElsewhereError, it returns the assessment too.
 func (f Folder) Fit(ctx context.Context, input hyperspectral.Input, recipe somrpm.Recipe) (*study.Assessment, error) {
-	return f.FitTogether(ctx, hyperspectral.One(input), recipe)
+	return f.FitTogether(ctx, cubeset.One(input), recipe)
 }
 
 // FitTogether is Fit for several cubes. Each one's pictures and arrays go into a folder of its image's name.
@@ -39,7 +42,7 @@ func (f Folder) FitTogether(
 ) (*study.Assessment, error) {
 	r := &run{isFaithful: recipe.Scheme == render.Faithful}
 	for _, opts := range recipe.RPMs {
-		r.rigidities = append(r.rigidities, rpm.RoundRigidity(opts.Rigidity))
+		r.rigidities = append(r.rigidities, rpmrule.RoundRigidity(opts.Rigidity))
 	}
 	if len(r.rigidities) == 0 && !recipe.SOMOnly {
 		r.rigidities = []float64{0}
@@ -63,11 +66,11 @@ func (f Folder) Apply(
 	if !reflect.DeepEqual(recipe, somrpm.Recipe{Reading: reading, Mask: recipe.Mask, KeepOutliers: recipe.KeepOutliers}) {
 		return nil, errors.New("applying a model trains nothing, so its recipe can only say how to read and mask the cube")
 	}
-	if _, isOpen := input.(*hyperspectral.Cube); !isOpen && !reading.Binning.ChoosesBins() && reading.Binning.Bins == nil {
+	if _, isOpen := input.(*hyperspectral.Cube); !isOpen && !readings.ChoosesBins(reading.Binning) && reading.Binning.Bins == nil {
 		reading.Binning.Bins = m.Info().Reading.Binning.Bins
 	}
 	r := &run{rigidities: m.Rigidities(), isFaithful: m.DefaultScheme == render.Faithful, isApplied: true}
-	return f.run(ctx, r, hyperspectral.One(input), reading, func() (*somrpm.SOMRPMModel, error) {
+	return f.run(ctx, r, cubeset.One(input), reading, func() (*somrpm.SOMRPMModel, error) {
 		masked, err := r.cubes[0].WithMask(recipe.Mask)
 		if err == nil && recipe.KeepOutliers {
 			masked, err = masked.Screen(ctx, hyperspectral.ScreenOptions{KeepOutliers: true, Steps: m.Steps()})
@@ -106,7 +109,7 @@ func (f Folder) run(
 	if err := r.cubes.Check(); err != nil {
 		return nil, err
 	}
-	r.model, f.Inputs = new(somrpm.SOMRPMModel), slices.Concat(f.Inputs, r.cubes.Files())
+	r.model, f.Inputs = new(somrpm.SOMRPMModel), slices.Concat(f.Inputs, cubeset.Files(r.cubes))
 	reserved, err := f.reserve(ctx, r.files(f))
 	if err != nil {
 		return nil, err
@@ -182,7 +185,7 @@ func (r *run) files(f Folder) *Files {
 	m, fs := r.model, newFiles(ledger.Map, "", r.model)
 	var samples []sample
 	for i, cube := range r.cubes {
-		samples = append(samples, sample{cube.Info().Stem(i), cube.Info()})
+		samples = append(samples, sample{cubeinfo.Stem(cube.Info(), i), cube.Info()})
 	}
 	fs.showing([]string{modelfile.ScoresPart}, func() {
 		fs.plain(summaryName, func(w io.Writer) error { return sheet.JSON(w, r.summary()) })

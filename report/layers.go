@@ -12,7 +12,9 @@ import (
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/modelfile"
+	"github.com/somrpm/somrpm/internal/readings"
 	"github.com/somrpm/somrpm/internal/sheet"
+	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/novelty"
 	"github.com/somrpm/somrpm/render"
 	"github.com/somrpm/somrpm/render/chart"
@@ -95,7 +97,7 @@ func (o FigureOptions) dressed(shown chart.Image, m *somrpm.SOMRPMModel, name st
 		shown.Title = cmp.Or(o.Title, shown.Title)
 	}
 	sides := hyperspectral.Reading{PixelSize: o.PixelSize, PixelHeight: o.PixelHeight, PixelDepth: o.PixelDepth}
-	shown.Info = sides.Override(shown.Info)
+	shown.Info = readings.Override(sides, shown.Info)
 	return shown.InRamp(o.Ramp), shown.Info.Check()
 }
 
@@ -117,7 +119,7 @@ func Images(ctx context.Context, m *somrpm.SOMRPMModel, opts FigureOptions) (all
 		source.channels = append(source.channels, layer.Channels...)
 	}
 	if len(source.channels) > 0 {
-		source.ions, err = readIons(ctx, m, source.cubes, opts.Denoised, m.Steps().Normalisation(), source.channels)
+		source.ions, err = readIons(ctx, m, source.cubes, opts.Denoised, steplist.Normalisation(m.Steps()), source.channels)
 		if err != nil {
 			return nil, err
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/hyperspectral/peaks"
+	"github.com/somrpm/somrpm/internal/cubeset"
 	"github.com/somrpm/somrpm/internal/dtype"
 	"github.com/somrpm/somrpm/internal/export"
 	"github.com/somrpm/somrpm/internal/ledger"
@@ -31,7 +32,7 @@ func Figures(ctx context.Context, m *somrpm.SOMRPMModel, opts FigureOptions) (*F
 		fs = regionFiles(m, region)
 		fs.prefix = regions.FileName(region.Name) + "-"
 	}
-	fs.print, fs.inputs = opts.Print, opts.Cubes.Files()
+	fs.print, fs.inputs = opts.Print, cubeset.Files(opts.Cubes)
 	fs.maps(m, samples, opts, "", "")
 	if err := fs.layers(ctx, m, opts); err != nil {
 		return nil, err

@@ -13,6 +13,8 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/colours"
 	"github.com/somrpm/somrpm/internal/export"
+	"github.com/somrpm/somrpm/internal/slicing"
+	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/render/chart"
 	"github.com/somrpm/somrpm/roi"
 )
@@ -51,7 +53,7 @@ func (fs *Files) markers(
 		return checkSlice(samples, opts.Slice)
 	}
 	addDrawing(fs, prefix+"heat-map", func(context.Context) (*chart.Figure, error) {
-		return chart.Markers(set.groups, set.contrasts, set.basis.Basis())
+		return chart.Markers(set.groups, set.contrasts, steplist.Basis(set.basis))
 	})
 	all := once(func(ctx context.Context) (*[][]chart.Image, error) {
 		ions, err := readIons(ctx, m, own, opts.Denoised, set.basis, channels)
@@ -95,14 +97,14 @@ func readIons(
 	shown, treatment := slices.Clone(own), ""
 	treat := func(name string, steps hyperspectral.Steps) {
 		for i := 0; i < len(shown) && err == nil; i++ {
-			shown[i], err = shown[i].InOriginalChannels(ctx, steps)
+			shown[i], err = steplist.InOriginalChannels(ctx, shown[i], steps)
 		}
 		treatment += ", " + name
 	}
 	if denoised {
 		treat("denoised", denoising(m.Steps()))
 	}
-	if normalisation.Has(hyperspectral.Baseline) || normalisation.Has(hyperspectral.Derivative) {
+	if steplist.Has(normalisation, hyperspectral.Baseline) || steplist.Has(normalisation, hyperspectral.Derivative) {
 		treat("corrected", normalisation)
 	}
 	if err != nil {
@@ -158,7 +160,7 @@ func (fs *Files) ionDepths(name string, cube hyperspectral.Info, read func(conte
 func depthMeans(cube hyperspectral.Info, ions []chart.Image) (curves [][]float64, err error) {
 	curves = make([][]float64, len(ions))
 	for i := 0; i < len(ions) && err == nil; i++ {
-		curves[i], err = cube.DepthMeans(ions[i].Values)
+		curves[i], err = slicing.DepthMeans(cube, ions[i].Values)
 	}
 	return curves, err
 }

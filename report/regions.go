@@ -10,8 +10,10 @@ import (
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/hyperspectral/npy"
+	"github.com/somrpm/somrpm/internal/cubeset"
 	"github.com/somrpm/somrpm/internal/export"
 	"github.com/somrpm/somrpm/internal/ledger"
+	"github.com/somrpm/somrpm/internal/npyfile"
 	"github.com/somrpm/somrpm/internal/regions"
 	"github.com/somrpm/somrpm/render"
 	"github.com/somrpm/somrpm/render/chart"
@@ -54,7 +56,7 @@ func Region(ctx context.Context, m *somrpm.SOMRPMModel, name string, opts Region
 		}
 	}
 	fs := regionFiles(m, region).whole()
-	fs.inputs = opts.Cubes.Files()
+	fs.inputs = cubeset.Files(opts.Cubes)
 	fs.json(stem+".json", region)
 	if len(m.RPMModels) > 0 || m.DefaultScheme == render.Faithful {
 		view := somrpm.View{Rigidity: region.Options.Rigidity, Region: name}
@@ -131,13 +133,13 @@ func (fs *Files) pixels(image *somrpm.Image, cube *hyperspectral.Cube, region *r
 		if err != nil {
 			return err
 		}
-		return npy.WriteSpectra(ctx, w, view)
+		return npyfile.WriteSpectra(ctx, w, view)
 	})
 	fs.plain(stem+"-weights.npy", func(w io.Writer) error {
 		weights, err := image.BMUWeights(region.Name)
 		if err != nil {
 			return err
 		}
-		return npy.WriteMatrix(w, weights)
+		return npyfile.WriteMatrix(w, weights)
 	})
 }

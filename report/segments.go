@@ -11,6 +11,7 @@ import (
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/colours"
+	"github.com/somrpm/somrpm/internal/cubeset"
 	"github.com/somrpm/somrpm/internal/dtype"
 	"github.com/somrpm/somrpm/internal/export"
 	"github.com/somrpm/somrpm/internal/fault"
@@ -18,6 +19,8 @@ import (
 	"github.com/somrpm/somrpm/internal/modelfile"
 	"github.com/somrpm/somrpm/internal/npyio"
 	"github.com/somrpm/somrpm/internal/regions"
+	"github.com/somrpm/somrpm/internal/slicing"
+	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/render"
 	"github.com/somrpm/somrpm/render/chart"
 	"github.com/somrpm/somrpm/study"
@@ -81,7 +84,7 @@ func Segments(
 		return nil, err
 	}
 	fs := newFiles(ledger.Segments, "", m).whole()
-	fs.inputs, fs.parts = cubes.Files(), []string{modelfile.SegmentsPart}
+	fs.inputs, fs.parts = cubeset.Files(cubes), []string{modelfile.SegmentsPart}
 	fs.json("segments.json", segmentsSummary(c, shares))
 	fs.plain("markers.csv", func(w io.Writer) error { return export.SegmentMarkers(w, c) })
 	fs.plain("segment-spectra.csv", func(w io.Writer) error { return export.SegmentSpectra(w, c) })
@@ -147,7 +150,7 @@ func (fs *Files) confidence(byNeuron []float64, image *somrpm.Image, slice hyper
 func (fs *Files) segmentDepths(s *study.Segments, keys []chart.Key, image *somrpm.Image) (err error) {
 	info, curves := image.Info(), make([][]float64, len(s.Names))
 	for i := 0; i < len(curves) && err == nil; i++ {
-		curves[i], err = info.DepthMeans(func(pixel int) float64 { return npyio.Bit(s.Of[image.Neuron(pixel)] == i) })
+		curves[i], err = slicing.DepthMeans(info, func(pixel int) float64 { return npyio.Bit(s.Of[image.Neuron(pixel)] == i) })
 	}
 	fs.plain("segment-depths.csv", func(w io.Writer) error { return export.Depths(w, info, s.Names, curves) })
 	addDrawing(fs, "segment-depths", func(context.Context) (*chart.Figure, error) {
@@ -169,7 +172,7 @@ func segmentsSummary(c *study.Chemistry, shares *study.Shares) map[string]any {
 		})
 	}
 	summary := map[string]any{
-		"count": len(segments), "segments": segments, "basis": c.Normalisation.Basis(),
+		"count": len(segments), "segments": segments, "basis": steplist.Basis(c.Normalisation),
 		"notes": append([]string{}, found.Notes...),
 	}
 	if found.Confusion == nil {

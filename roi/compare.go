@@ -11,6 +11,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/pixelgrid"
+	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/internal/tabular"
 	"github.com/somrpm/somrpm/limits"
 )
@@ -82,7 +84,7 @@ func (c *Comparison) Accuracy() (mean float64) {
 
 func (c *Comparison) String() string {
 	text := fmt.Sprintf("Comparison of %d regions, %s: cross-validated accuracy %.1f%%",
-		len(c.Spectra), c.Normalisation.Basis(), 100*c.Accuracy())
+		len(c.Spectra), steplist.Basis(c.Normalisation), 100*c.Accuracy())
 	if len(c.Spectra) > 2 {
 		for i, contrast := range c.Contrasts {
 			text += fmt.Sprintf("\n  %q against the others: %v", c.Spectra[i].Name, contrast)
@@ -165,7 +167,7 @@ func Compare(
 		if err != nil {
 			return nil, err
 		}
-		samples, blocks = append(samples, rows...), append(blocks, cube.Shape.Slabs(pixels, opts.Blocks)...)
+		samples, blocks = append(samples, rows...), append(blocks, pixelgrid.Slabs(cube.Shape, pixels, opts.Blocks)...)
 		c.Spectra, c.Pixels = append(c.Spectra, spectrum), append(c.Pixels, pixels...)
 		c.Regions = append(c.Regions, slices.Repeat([]int{i}, len(pixels))...)
 		if cube.Shape.IsVolume() {
@@ -191,7 +193,7 @@ func normalise(ctx context.Context, cube *hyperspectral.Cube, steps hyperspectra
 	if len(cube.Steps()) > 0 {
 		return nil, errors.New("a preprocessed cube takes no further normalisation: compare its Original")
 	}
-	return cube.InOriginalChannels(ctx, steps)
+	return steplist.InOriginalChannels(ctx, cube, steps)
 }
 
 func sample(cube *hyperspectral.Cube, r *Region, most int) (rows [][]float64, pixels []int, err error) {

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/pixelgrid"
 	"github.com/somrpm/somrpm/internal/testkit"
 	"github.com/somrpm/somrpm/internal/testkit/cubetest"
 )
@@ -79,7 +80,7 @@ func TestNoiseDoesNotCrossValidate(t *testing.T) {
 }
 
 func TestSlabsCutTheLongestExtent(t *testing.T) {
-	if got := (hyperspectral.Shape{2, 6}).Slabs([]int{0, 1, 4, 5, 6, 7, 10, 11}, 2); !slices.Equal(got, []int{0, 0, 1, 1, 0, 0, 1, 1}) {
+	if got := pixelgrid.Slabs((hyperspectral.Shape{2, 6}), []int{0, 1, 4, 5, 6, 7, 10, 11}, 2); !slices.Equal(got, []int{0, 0, 1, 1, 0, 0, 1, 1}) {
 		t.Errorf("got %v", got)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/somrpm/somrpm/internal/sheet"
+	"github.com/somrpm/somrpm/internal/steplist"
 )
 
 // WriteCSV writes a row for each channel: its number, label, mean and standard deviation.
@@ -32,7 +33,7 @@ func (c *Comparison) WriteCSV(w io.Writer) error {
 			means = append(means, s.Mean[e.Channel])
 		}
 		out.Row(e.Channel, e.Label, e.Size, c.Spectra[e.High].Name, c.Spectra[e.Low].Name, means,
-			c.Loadings.RawRowView(e.Channel), c.Normalisation.Basis())
+			c.Loadings.RawRowView(e.Channel), steplist.Basis(c.Normalisation))
 	}
 	return out.Flush()
 }
@@ -47,5 +48,5 @@ func (c *Comparison) HTML() string {
 			high.Name, fmt.Sprintf("%.4g", high.Mean[e.Channel]), low.Name, fmt.Sprintf("%.4g", low.Mean[e.Channel]),
 		})
 	}
-	return sheet.HTML([]string{"Channel", "Cohen's d, " + c.Normalisation.Basis(), "Higher in", "Mean", "Lower in", "Mean"}, rows)
+	return sheet.HTML([]string{"Channel", "Cohen's d, " + steplist.Basis(c.Normalisation), "Higher in", "Mean", "Lower in", "Mean"}, rows)
 }

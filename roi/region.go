@@ -12,6 +12,7 @@ import (
 
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/choice"
+	"github.com/somrpm/somrpm/internal/slicing"
 )
 
 // A Type is how a region grows from its drawn pixels.
@@ -133,12 +134,13 @@ func depthShares(cube hyperspectral.Info, r *Region) ([]float64, error) {
 	if err := cmp.Or(cube.Check(), r.fits(cube.Shape)); err != nil {
 		return nil, err
 	}
-	return cube.DepthMeans(func(pixel int) float64 {
+	return slicing.DepthMeans(cube, func(pixel int) float64 {
 		if r.Mask.Has(pixel) {
 			return 1
 		}
 		return 0
 	})
+
 }
 
 func (r *Region) fits(shape hyperspectral.Shape) error {

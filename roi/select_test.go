@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/slicing"
 	"github.com/somrpm/somrpm/internal/testkit"
 	"github.com/somrpm/somrpm/internal/testkit/cubetest"
 )
@@ -124,7 +125,7 @@ func randomShape(rng *rand.Rand, shape hyperspectral.Shape) Shape {
 	for i := range path {
 		path[i] = Point{number(), number()}
 	}
-	plane := testkit.Must(shape.Plane(slice))
+	plane := testkit.Must(slicing.PlaneOf(shape, slice))
 	return []Shape{
 		Rectangle{number(), number(), number(), number(), slice},
 		Circle{number(), number(), float64(1+rng.IntN(10)) / 2, slice},

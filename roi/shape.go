@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/masks"
+	"github.com/somrpm/somrpm/internal/slicing"
 )
 
 // A Shape is a Rectangle, Circle, Ellipse, Polygon, Freehand or Mask, or one of those On an image.
@@ -105,7 +107,7 @@ func centres(from, to float64, n int) (first, end int) {
 
 // fill marks the pixels within bounds whose centres are inside.
 func fill(shape hyperspectral.Shape, bounds Rectangle, mark func(int), inside func(x, y float64) bool) error {
-	plane, err := shape.Plane(bounds.Slice)
+	plane, err := slicing.PlaneOf(shape, bounds.Slice)
 	if err != nil {
 		return fmt.Errorf("is on no slice: %w", err)
 	}
@@ -169,7 +171,7 @@ func (p Polygon) scan(shape hyperspectral.Shape, mark func(int), inside func(win
 		}
 		top, bottom = min(top, point[1]), max(bottom, point[1])
 	}
-	plane, err := shape.Plane(p.Slice)
+	plane, err := slicing.PlaneOf(shape, p.Slice)
 	if err != nil {
 		return fmt.Errorf("is on no slice: %w", err)
 	}
@@ -220,7 +222,7 @@ func (m Mask) draw(shape hyperspectral.Shape, mark func(int)) error {
 	if m.Pixels == nil {
 		return errors.New("has no pixels")
 	}
-	m.Pixels = m.Pixels.Filling(shape)
+	m.Pixels = masks.Reshape(m.Pixels, shape)
 	if slices.Equal(m.Pixels.Shape(), shape) {
 		for pixel := range shape.Pixels() {
 			if m.Pixels.Has(pixel) {
@@ -229,7 +231,7 @@ func (m Mask) draw(shape hyperspectral.Shape, mark func(int)) error {
 		}
 		return nil
 	}
-	plane, err := shape.Plane(m.Slice)
+	plane, err := slicing.PlaneOf(shape, m.Slice)
 	if err != nil || !slices.Equal(m.Pixels.Shape(), hyperspectral.Shape{plane.Height, plane.Width}) {
 		return fmt.Errorf("is %v, which fits neither the %v cube nor its slice", m.Pixels.Shape(), shape)
 	}

@@ -97,9 +97,11 @@ func Summarise(ctx context.Context, cube *hyperspectral.Cube, r *Region) (*Spect
 	info := cube.Info()
 	s := &Spectrum{Name: r.Name, Labels: info.Labels, LabelKind: info.LabelKind}
 	s.Pixels, _ = spectra.Dims()
-	if s.Mean, s.StdDev, err = spectra.MeanStdDev(ctx); err != nil {
-		return nil, err
+	moments, err := tabular.ReadMoments(ctx, spectra)
+	if err != nil {
+		return nil, spectra.Locate(err)
 	}
+	s.Mean, s.StdDev = moments.Mean, moments.StdDev()
 	return s, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/parallel"
 	"github.com/somrpm/somrpm/internal/sheet"
+	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/internal/tabular"
 	"github.com/somrpm/somrpm/limits"
 	"github.com/somrpm/somrpm/roi"
@@ -37,7 +38,7 @@ func (s *Segments) Describe(ctx context.Context, cubes hyperspectral.Cubes, opts
 	own, images := bound.Cubes(), s.model.Images()
 	c, info := &Chemistry{Segments: s}, own[0].Info()
 	if !opts.Raw {
-		c.Normalisation = s.model.Steps().Normalisation()
+		c.Normalisation = steplist.Normalisation(s.model.Steps())
 	}
 	all := newSummaries(len(s.Names))
 	for i, cube := range own {
@@ -45,7 +46,7 @@ func (s *Segments) Describe(ctx context.Context, cubes hyperspectral.Cubes, opts
 			return nil, err
 		}
 	}
-	kept := c.Normalisation.Kept(info.Channels)
+	kept := steplist.Kept(c.Normalisation, info.Channels)
 	var normalised []*roi.Spectrum
 	for i, name := range s.Names {
 		c.Spectra = append(c.Spectra, spectrumOf(name, info, all.measured[i], tabular.RowMajor(info.Channels)))
@@ -127,7 +128,7 @@ func (c *Chemistry) Table() (header []string, rows [][]string) {
 		}
 		rows[i] = append(rows[i], contrast.String())
 	}
-	return append(header, "Markers, "+c.Normalisation.Basis()), rows
+	return append(header, "Markers, "+steplist.Basis(c.Normalisation)), rows
 }
 
 func (c *Chemistry) String() string { return c.Segments.String() + "\n" + sheet.Text(c.Table()) }

@@ -11,6 +11,9 @@ import (
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/cluster"
+	"github.com/somrpm/somrpm/internal/fingerprint"
+	"github.com/somrpm/somrpm/internal/naming"
+	"github.com/somrpm/somrpm/internal/pixelgrid"
 	"github.com/somrpm/somrpm/internal/regions"
 	"github.com/somrpm/somrpm/internal/tabular"
 	"github.com/somrpm/somrpm/segment"
@@ -39,7 +42,7 @@ func LabelledClasses(m *somrpm.SOMRPMModel, labelled ...LabelImage) (*segment.Cl
 	if err != nil {
 		return nil, err
 	}
-	c := &segment.Classes{Fingerprint: m.SOM.Fingerprint()}
+	c := &segment.Classes{Fingerprint: fingerprint.Matrix(m.SOM.Weights)}
 	if found[0] && !hasUnknown {
 		delete(found, 0)
 		c.Notes = []string{"label 0 was taken as no class (it is one in an image that marks any pixel as unknown with −1)"}
@@ -90,7 +93,7 @@ func distinctLabels(labelled []LabelImage) (found map[int]bool, hasUnknown bool,
 			case !(label >= 0):
 				hasUnknown = true
 			case label != math.Floor(label) || label > math.MaxInt32:
-				return nil, false, fmt.Errorf("labels must be whole numbers, but that at %s is %v", l.Shape.PixelName(pixel), label)
+				return nil, false, fmt.Errorf("labels must be whole numbers, but that at %s is %v", naming.Pixel(l.Shape, pixel), label)
 			case len(found) > segment.MaxCount+1:
 				return nil, false, errManyClasses
 			default:
@@ -109,7 +112,7 @@ func RegionClasses(m *somrpm.SOMRPMModel, names ...string) (*segment.Classes, er
 	if len(names) == 0 {
 		names = regions.Names(m.Regions())
 	}
-	c := &segment.Classes{Names: slices.Clone(names), Numbers: tabular.RowMajor(len(names)), Fingerprint: m.SOM.Fingerprint()}
+	c := &segment.Classes{Names: slices.Clone(names), Numbers: tabular.RowMajor(len(names)), Fingerprint: fingerprint.Matrix(m.SOM.Weights)}
 	overlaps := 0
 	for _, image := range m.Images() {
 		masks := make([]*hyperspectral.Mask, len(names))
@@ -147,7 +150,7 @@ func addExamples(c *segment.Classes, image *somrpm.Image, classOf func(pixel int
 	}
 	places := map[segment.Example]int{}
 	for class, own := range pixels {
-		for i, block := range shape.Slabs(own, blocks) {
+		for i, block := range pixelgrid.Slabs(shape, own, blocks) {
 			example := segment.Example{Neuron: image.Neuron(own[i]), Class: class, Block: block}
 			if _, isListed := places[example]; !isListed {
 				places[example], c.Examples = len(c.Examples), append(c.Examples, example)
@@ -187,7 +190,7 @@ func Classify(ctx context.Context, m *somrpm.SOMRPMModel, classes *segment.Class
 }
 
 func checkClasses(c *segment.Classes, m *somrpm.SOMRPMModel) error {
-	if c == nil || c.Fingerprint != m.SOM.Fingerprint() || len(c.Numbers) != len(c.Names) ||
+	if c == nil || c.Fingerprint != fingerprint.Matrix(m.SOM.Weights) || len(c.Numbers) != len(c.Names) ||
 		slices.ContainsFunc(c.Examples, func(e segment.Example) bool { return e.Class >= len(c.Names) }) {
 		return errors.New("the classes are not those of this model's SOM")
 	}

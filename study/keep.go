@@ -7,6 +7,7 @@ import (
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/internal/colours"
+	"github.com/somrpm/somrpm/internal/fingerprint"
 	"github.com/somrpm/somrpm/internal/regions"
 	"github.com/somrpm/somrpm/roi"
 	"github.com/somrpm/somrpm/segment"
@@ -128,7 +129,7 @@ func regionFor(own segment.Segment, m *somrpm.SOMRPMModel) (*roi.Region, error) 
 	case len(own.Neurons) == 0:
 		return nil, nil
 	}
-	region := regions.OfNeurons(own.Name, own.Neurons, m.SOM.Counts(), m.SOM.Fingerprint())
+	region := regions.OfNeurons(own.Name, own.Neurons, m.SOM.Counts(), fingerprint.Matrix(m.SOM.Weights))
 	if old != nil && continues {
 		region.ID = old.ID
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/internal/cluster"
+	"github.com/somrpm/somrpm/internal/fingerprint"
 	"github.com/somrpm/somrpm/internal/regions"
 	"github.com/somrpm/somrpm/segment"
 )
@@ -72,7 +73,7 @@ func Segment(ctx context.Context, m *somrpm.SOMRPMModel, opts segment.Options) (
 		return nil, err
 	}
 	found := &segment.Segmentation{
-		Segments: segmentsOf(g.Of, len(g.Rare)), Found: len(g.Rare), Fingerprint: m.SOM.Fingerprint(),
+		Segments: segmentsOf(g.Of, len(g.Rare)), Found: len(g.Rare), Fingerprint: fingerprint.Matrix(m.SOM.Weights),
 		Options: opts, Common: g.Common, Evidence: g.Evidence,
 	}
 	for i, isRare := range g.Rare {

@@ -8,8 +8,10 @@ import (
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/masks"
 	"github.com/somrpm/somrpm/internal/regions"
 	"github.com/somrpm/somrpm/internal/sheet"
+	"github.com/somrpm/somrpm/internal/slicing"
 )
 
 // Shares say how much of each image some regions or segments take.
@@ -67,7 +69,7 @@ func sharesOf(
 	for _, image := range images {
 		info := image.Info()
 		own := ImageShares{
-			Name: image.Name(), Total: cmp.Or(info.Placed().Count(), info.Shape.Pixels()),
+			Name: image.Name(), Total: cmp.Or(masks.Placed(info).Count(), info.Shape.Pixels()),
 		}
 		own.PixelExtent, own.Unit = pixelExtent(info, unit)
 		if own.Pixels, err = count(image); err != nil {
@@ -95,7 +97,7 @@ func lengthUnit(metres float64) unit {
 }
 
 func pixelExtent(info hyperspectral.Info, u unit) (extent float64, name string) {
-	across, down := info.PixelSides(hyperspectral.Slice{})
+	across, down := slicing.PixelSides(info, hyperspectral.Slice{})
 	extent, name = across/u.metres*down/u.metres, u.name+"²"
 	if info.Shape.IsVolume() {
 		extent, name = extent*info.PixelDepth/u.metres, u.name+"³"

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/csv"
 	"math"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -130,7 +131,7 @@ func TestSegmentsAreOrdinaryRegionsAndSpareThoseWorkedOn(t *testing.T) {
 		t.Errorf("the regions are %q, and the cells have %d pixels of %d", regions.Names(m.Regions()), pixels("cells"), both)
 	}
 	applied := testkit.Must(m.Apply(t.Context(), p.Cube, som.Options{}))
-	if !testkit.Must(applied.Region("cells")).Mask.Equal(testkit.Must(m.Region("cells")).Mask) {
+	if !reflect.DeepEqual(testkit.Must(applied.Region("cells")).Mask, testkit.Must(m.Region("cells")).Mask) {
 		t.Error("the cells are elsewhere once the model is applied")
 	}
 	_, err := study.Segment(t.Context(), m, segment.Options{Count: 101})

@@ -17,6 +17,7 @@ import (
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/explore"
 	"github.com/somrpm/somrpm/hyperspectral/cubefile"
+	"github.com/somrpm/somrpm/internal/readings"
 )
 
 type server struct {
@@ -55,7 +56,7 @@ func (s *server) load(ctx context.Context, first string, more []string) (*somrpm
 		s.opts.Path = first
 		s.opts.Cubes, err = s.openFor(ctx, m, more...)
 		s.opts.Sources = s.sourcesOf(more...)
-		if m.Info().Reading.Binning.Bins != nil && s.sources.Peaks == "" && !s.recipe.Reading.Binning.ChoosesBins() {
+		if m.Info().Reading.Binning.Bins != nil && s.sources.Peaks == "" && !readings.ChoosesBins(s.recipe.Reading.Binning) {
 			s.opts.Sources.Peaks = recordedPath(first) // the cubes were read into its bins
 		}
 		return m, err

@@ -16,6 +16,8 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral/cubefile"
 	"github.com/somrpm/somrpm/hyperspectral/peaks"
 	"github.com/somrpm/somrpm/internal/fault"
+	"github.com/somrpm/somrpm/internal/masks"
+	"github.com/somrpm/somrpm/internal/readings"
 	"github.com/somrpm/somrpm/internal/regions"
 )
 
@@ -86,7 +88,7 @@ func (in *input) loadMask(path string) error {
 		return err
 	}
 	for _, image := range m.Images() {
-		in.masks = append(in.masks, image.Info().Unscreened().Mask)
+		in.masks = append(in.masks, masks.BeforeScreening(image.Info()))
 	}
 	if len(in.masks) == 1 {
 		in.recipe.Mask, in.masks = in.masks[0], nil
@@ -154,7 +156,7 @@ func (in *input) readLists(ctx context.Context, paths ...string) error {
 		return nil
 	case in.peaks != autoPeaks:
 		return in.loadPeaks(ctx)
-	case how.Binning.ChoosesBins():
+	case readings.ChoosesBins(how.Binning):
 		return errors.New("--peaks auto finds each peak's width, so it takes no --mz-bin")
 	}
 	picked, err := cubefile.Paths(paths).PickPeaks(ctx, *how)
@@ -173,12 +175,7 @@ func (in *input) loadPeaks(ctx context.Context) (err error) {
 		}
 		return nil
 	}
-	if !binning.ChoosesBins() {
-		if binning.Bins, err = cubefile.LoadBins(in.peaks); err != nil || binning.Bins != nil {
-			return err
-		}
-	}
-	binning.Peaks, err = cubefile.LoadPeaks(in.peaks)
+	*binning, err = cubefile.LoadPeaks(in.peaks, *binning)
 	return err
 }
 
@@ -206,7 +203,7 @@ func (in *input) openFor(
 	for _, path := range paths {
 		name := filepath.Base(path)
 		own := max(slices.IndexFunc(images, func(image *somrpm.Image) bool { return image.Info().Name == name }), 0)
-		cube, err := cubefile.Path(path).Open(ctx, in.recipe.Reading.Like(images[own].Info(), name))
+		cube, err := cubefile.Path(path).Open(ctx, readings.Like(in.recipe.Reading, images[own].Info(), name))
 		if err != nil {
 			return nil, errors.Join(err, cubes.Close())
 		}

@@ -17,8 +17,10 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/hyperspectral/npy"
 	"github.com/somrpm/somrpm/internal/atomicfile"
+	"github.com/somrpm/somrpm/internal/npyfile"
 	"github.com/somrpm/somrpm/internal/regions"
 	"github.com/somrpm/somrpm/internal/testkit"
+	"github.com/somrpm/somrpm/internal/testkit/cubetest"
 	"github.com/somrpm/somrpm/render/chart"
 	"github.com/somrpm/somrpm/roi"
 )
@@ -77,7 +79,7 @@ func wantFigure(t *testing.T, stem string, figure interface{ WritePNG(io.Writer)
 
 func TestFitInfoRender(t *testing.T) {
 	p := workspace(t)
-	testkit.Check(npy.SaveMask("keep.npy", hyperspectral.NewMask(p.Cube.Shape, func(pixel int) bool { return pixel != 61 })))
+	testkit.Check(cubetest.SaveMask("keep.npy", hyperspectral.NewMask(p.Cube.Shape, func(pixel int) bool { return pixel != 61 })))
 	succeed(t, "fit cube.npy -o out --size 4x6 --epochs 5 --rigidity 2 --rigidity -0.5 --mask keep.npy --memory 1GiB --threads 1")
 
 	picture := readPNG("out/similarity.png")
@@ -129,7 +131,7 @@ func TestVolume(t *testing.T) {
 func TestFailuresAreOneLineAndLeaveNothing(t *testing.T) {
 	workspace(t)
 	testkit.Check(os.WriteFile("cut.npy", testkit.Must(os.ReadFile("cube.npy"))[:999], 0o600))
-	testkit.Check(npy.SaveMask("none.npy", hyperspectral.NewMask([]int{40, 60}, func(int) bool { return false })))
+	testkit.Check(cubetest.SaveMask("none.npy", hyperspectral.NewMask([]int{40, 60}, func(int) bool { return false })))
 	for line, phrase := range map[string]string{
 		"fit cube.npy":                          "output",
 		"fit -o out":                            "usage",
@@ -178,17 +180,17 @@ func TestRegionsCompareApply(t *testing.T) {
 	if len(m.SOM.BMU) != testkit.Must(npy.LoadMask("sample.npy")).Count() || len(ink.Shapes) != 2 {
 		t.Errorf("%v", m)
 	}
-	stem := ink.FileName()
+	stem := regions.FileName(ink.Name)
 	wantFiles(t, "refit", stem+"-spectrum.csv", stem+"-spectrum.png", stem+"-som.png", stem+"-pixels.csv")
 	for _, name := range []string{"-pixels.npy", "-weights.npy"} {
-		if _, shape, err := npy.LoadMatrix("refit/" + stem + name); err != nil || shape[0] != ink.Mask.Count() || shape[1] != 20 {
+		if _, shape, err := npyfile.LoadMatrix("refit/" + stem + name); err != nil || shape[0] != ink.Mask.Count() || shape[1] != 20 {
 			t.Errorf("%s: shape %v, %v", name, shape, err)
 		}
 	}
 
 	succeed(t, "compare refit/model.npz ../=ink nucleus --cube cube.npy -o compared")
 	wantFiles(t, "compared", "comparison.json", "channels.csv")
-	cube := testkit.Must(m.OwnCube(t.Context(), testkit.Must(npy.Open("cube.npy"))))
+	cube := testkit.Must(m.OwnCube(t.Context(), testkit.Must(cubetest.Opener(npy.Format(), hyperspectral.Reading{})("cube.npy"))))
 	c := testkit.Must(m.Compare(t.Context(), cube, roi.CompareOptions{}, "../=ink", "nucleus"))
 	wantFigure(t, "compared/scores", testkit.Must(chart.Scores(c)))
 	wantFigure(t, "compared/confusion", testkit.Must(chart.Confusion(c)))
@@ -238,7 +240,7 @@ func TestNothingIsLost(t *testing.T) {
 	if names := regions.Names(testkit.Must(somrpm.Load("out/model.npz")).Regions()); len(names) != 4 {
 		t.Errorf("concurrent commands left %v", names)
 	}
-	testkit.Check(atomicfile.Write("truth.npy", func(w io.Writer) error { return npy.WriteMatrix(w, testkit.Noise(testkit.Rand(1), 40, 60)) }))
+	testkit.Check(atomicfile.Write("truth.npy", func(w io.Writer) error { return npyfile.WriteMatrix(w, testkit.Noise(testkit.Rand(1), 40, 60)) }))
 	fail(t, "roi out/model.npz a --mask-out truth.npy", "not a mask")
 	fail(t, "convert cube.npy truth.npy", "not earlier output")
 	fail(t, "convert cube.npy volume.npy", "not earlier output")
@@ -301,7 +303,7 @@ func TestConvertAndOtherFormats(t *testing.T) {
 
 func TestASidecarMaskIsNamedAndCanBeIgnored(t *testing.T) {
 	p := workspace(t)
-	testkit.Check(npy.SaveMask("cube.mask.npy", hyperspectral.NewMask(p.Cube.Shape, func(pixel int) bool { return pixel < 600 })))
+	testkit.Check(cubetest.SaveMask("cube.mask.npy", hyperspectral.NewMask(p.Cube.Shape, func(pixel int) bool { return pixel < 600 })))
 	const fit = "fit cube.npy -o out --size 4 --epochs 1 --som-only"
 	for _, line := range []string{fit, "info cube.npy"} {
 		if text := succeed(t, line); !strings.Contains(text, "600 pixels unmasked (masked by cube.mask.npy)") || !strings.Contains(text, "--no-sidecar-mask") {

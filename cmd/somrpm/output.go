@@ -13,6 +13,7 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral/peaks"
 	"github.com/somrpm/somrpm/internal/ledger"
 	"github.com/somrpm/somrpm/internal/page"
+	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/report"
 	"github.com/somrpm/somrpm/study"
 )
@@ -75,7 +76,7 @@ func (o *output) sayResult(cmd *cobra.Command, result *study.Assessment) {
 		say(cmd, "The map is nearly one colour: if a few pixels are extreme, mask them or try --preprocess log1p")
 	} else if page.IsNoisy(result) {
 		remedy := "try --preprocess denoise"
-		if result.Model.Steps().Has(hyperspectral.Denoise) {
+		if steplist.Has(result.Model.Steps(), hyperspectral.Denoise) {
 			remedy = "denoise before any other step, or sum pixels with convert --bin"
 		}
 		say(cmd, "The colours are largely noise (speckle %.2f): %s", result.Speckle, remedy)

@@ -136,7 +136,7 @@ func interleave(t *testing.T, rng *rand.Rand, dir string) (kept []roi.Shape) {
 	})
 	time.Sleep(head)
 	time.AfterFunc(explorerLife, kill)
-	for row, write := range []writer{page(address, 0), page(address, 1), func(ctx context.Context, n int) bool {
+	for row, write := range []writer{browser(address, 0), browser(address, 1), func(ctx context.Context, n int) bool {
 		ctx, cancel := context.WithTimeout(ctx, commandLives[n])
 		defer cancel()
 		return process(ctx, fmt.Sprintf("somrpm roi %s c%d --circle %d.5,2.5,0.25", path, n, n)).Run() == nil
@@ -160,8 +160,8 @@ func interleave(t *testing.T, rng *rand.Rand, dir string) (kept []roi.Shape) {
 	return kept
 }
 
-// page draws a region, renames it, and undoes the renaming.
-func page(address string, row int) writer {
+// browser draws a region, renames it, and undoes the renaming.
+func browser(address string, row int) writer {
 	return func(ctx context.Context, n int) bool {
 		post := func(endpoint string, body map[string]any) (answer map[string]any) {
 			target := strings.Replace(address, "?", fmt.Sprintf("%s?page=%d&", endpoint, row), 1)

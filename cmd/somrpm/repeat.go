@@ -11,7 +11,9 @@ import (
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/masks"
 	"github.com/somrpm/somrpm/internal/regions"
+	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/render"
 	"github.com/somrpm/somrpm/rpm"
 	"github.com/somrpm/somrpm/segment"
@@ -144,7 +146,7 @@ func (r repeater) inferSources() somrpm.Sources {
 	for _, image := range r.Images() {
 		info := image.Info()
 		sources.Cubes = append(sources.Cubes, recordedPath(cmp.Or(info.Name, "CUBE")))
-		if info.Unscreened().Mask != nil {
+		if masks.BeforeScreening(info) != nil {
 			sources.Mask = r.path
 		}
 	}
@@ -206,7 +208,7 @@ func (r repeater) apply() command {
 func (r repeater) fit() command {
 	c := slices.Concat(command{"somrpm", "fit"}, r.sources.Cubes, command{"-o", repeatDir}, r.reading())
 	recipe := r.Recipe()
-	c.flag("preprocess", recipe.Steps.Text(), "")
+	c.flag("preprocess", steplist.Text(recipe.Steps), "")
 	c.training(recipe.SOM)
 	c.flag("init-weights", r.sources.InitialWeights, "")
 	c.flag("scheme", cmp.Or(recipe.Scheme, render.CIELAB), render.CIELAB)
@@ -223,7 +225,7 @@ func (r repeater) fit() command {
 }
 
 func (c *command) training(o som.Options) {
-	usual, _ := som.Options{Mode: o.Mode}.Resolve(o.Lattice().Len()) // the mode is one that has been used
+	usual, _ := som.Options{Mode: o.Mode}.Resolve(o.Rows * o.Cols) // the mode is one that has been used
 	*c = append(*c, "--size", fmt.Sprint(o.Rows, "x", o.Cols), "--epochs", fmt.Sprint(o.Epochs), "--seed",
 		fmt.Sprint(o.Seed))
 	c.flag("topology", o.Topology, usual.Topology)

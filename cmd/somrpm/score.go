@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/somrpm/somrpm"
-	"github.com/somrpm/somrpm/hyperspectral/cubefile"
+	"github.com/somrpm/somrpm/internal/picturefile"
 	"github.com/somrpm/somrpm/metrics"
 )
 
@@ -35,7 +35,7 @@ func (s *scorer) run(cmd *cobra.Command, cubePath, picturePath string) error {
 		return err
 	}
 	defer opened.Close()
-	picture, err := cubefile.LoadPicture(ctx, picturePath)
+	picture, err := picturefile.Load(ctx, picturePath)
 	if err != nil {
 		return err
 	}

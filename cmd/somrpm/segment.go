@@ -16,6 +16,7 @@ import (
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/hyperspectral/cubefile"
+	"github.com/somrpm/somrpm/internal/cubeinfo"
 	"github.com/somrpm/somrpm/report"
 	"github.com/somrpm/somrpm/segment"
 	"github.com/somrpm/somrpm/study"
@@ -182,7 +183,7 @@ func (s *segmenter) labelImages(
 			return nil, err
 		}
 		if images[i].File = recordedPath(path); len(m.Images()) > 1 {
-			images[i].Image = own.Info().Stem(0)
+			images[i].Image = cubeinfo.Stem(own.Info(), 0)
 		}
 		if images[i].Shape, images[i].Labels, err = cubefile.LoadLabelImage(ctx, path); err != nil {
 			return nil, err

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/somrpm/somrpm/hyperspectral/npy"
+	"github.com/somrpm/somrpm/internal/npyfile"
 	"github.com/somrpm/somrpm/render"
 	"github.com/somrpm/somrpm/rpm"
 	"github.com/somrpm/somrpm/som"
@@ -73,7 +73,7 @@ func (s *settings) loadWeights() error {
 	if s.weightsPath == "" {
 		return nil
 	}
-	weights, shape, err := npy.LoadMatrix(s.weightsPath)
+	weights, shape, err := npyfile.LoadMatrix(s.weightsPath)
 	if err != nil {
 		return err
 	}

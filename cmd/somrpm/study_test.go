@@ -77,13 +77,13 @@ func TestPickedPeaksAreReadBack(t *testing.T) {
 	succeed(t, "segment out/model.npz --cube cube.npy -o out")
 
 	succeed(t, "convert cube.npy summed.npy --peaks out/peaks.csv")
-	first := testkit.Must(testkit.Must(npy.Open("summed.npy")).Spectrum(0, 0))
+	first := testkit.Must(testkit.Must(cubetest.Opener(npy.Format(), hyperspectral.Reading{})("summed.npy")).Spectrum(0, 0))
 	testkit.WantClose(t, "a peak's sum", first[1], 5*3*math.Sqrt(2*math.Pi), 1.5)
 }
 
 func TestTheReportsCommandRepeatsTheRun(t *testing.T) {
 	workspace(t)
-	testkit.Check(npy.SaveMask("vector.npy", hyperspectral.NewMask(hyperspectral.Shape{2400, 1}, func(pixel int) bool { return pixel%60 < 50 })))
+	testkit.Check(cubetest.SaveMask("vector.npy", hyperspectral.NewMask(hyperspectral.Shape{2400, 1}, func(pixel int) bool { return pixel%60 < 50 })))
 	succeed(t, "fit cube.npy -o first --size 5 --epochs 3 --seed 4 --mask vector.npy --pixel-size 2um --mode shuffled --lr-decay linear "+
 		"--preprocess channels=0-9+12+14-19,derivative=1:5,tic --rigidity -0.5 --rigidity 1 --rotations 6 --flat-patience 3 --scheme rgb")
 	first := testkit.Must(somrpm.Load("first/model.npz"))

@@ -13,6 +13,7 @@ import (
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/regions"
+	"github.com/somrpm/somrpm/internal/slicing"
 	"github.com/somrpm/somrpm/internal/testkit"
 	"github.com/somrpm/somrpm/internal/testkit/cubetest"
 	"github.com/somrpm/somrpm/render"
@@ -126,7 +127,7 @@ func TestVolume(t *testing.T) {
 	p.choose("axis", "col")
 	p.choose("index", 46)
 	side := hyperspectral.Slice{Axis: hyperspectral.Col, Index: 46}
-	p.plane = testkit.Must(m.Info().Shape.Plane(side))
+	p.plane = testkit.Must(slicing.PlaneOf(m.Info().Shape, side))
 	p.drag("rectangle", roi.Point{1, 10}, roi.Point{3, 15})
 	shape := roi.Rectangle{X0: 1, Y0: 10, X1: 3, Y1: 15, Slice: side}
 	p.want("region 1", somrpm.View{Slice: side}, roi.Options{}, shape)
@@ -134,7 +135,7 @@ func TestVolume(t *testing.T) {
 	p.choose("axis", "depth")
 	p.choose("index", 3)
 	p.do(chromedp.Reload())
-	p.plane = testkit.Must(m.Info().Shape.Plane(hyperspectral.Slice{Index: 3}))
+	p.plane = testkit.Must(slicing.PlaneOf(m.Info().Shape, hyperspectral.Slice{Index: 3}))
 	p.want("region 1", somrpm.View{Slice: hyperspectral.Slice{Index: 3}}, roi.Options{}, shape)
 }
 

@@ -22,6 +22,7 @@ import (
 	"github.com/somrpm/somrpm/explore"
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/regions"
+	"github.com/somrpm/somrpm/internal/slicing"
 	"github.com/somrpm/somrpm/internal/testkit"
 	"github.com/somrpm/somrpm/roi"
 	"github.com/somrpm/somrpm/rpm"
@@ -35,7 +36,7 @@ type page struct {
 	path    string
 	address string
 	model   *somrpm.SOMRPMModel // as it was fitted, for the library's answers
-	plane   hyperspectral.Plane // on show
+	plane   slicing.Plane       // on show
 }
 
 func fit(t testing.TB, cube *hyperspectral.Cube, opts som.Options) *somrpm.SOMRPMModel {
@@ -48,7 +49,7 @@ func fit(t testing.TB, cube *hyperspectral.Cube, opts som.Options) *somrpm.SOMRP
 }
 
 func open(t testing.TB, m *somrpm.SOMRPMModel, cube *hyperspectral.Cube) *page {
-	p := &page{TB: t, path: filepath.Join(t.TempDir(), "model.npz"), model: m, plane: testkit.Must(m.Info().Shape.Plane(hyperspectral.Slice{}))}
+	p := &page{TB: t, path: filepath.Join(t.TempDir(), "model.npz"), model: m, plane: testkit.Must(slicing.PlaneOf(m.Info().Shape, hyperspectral.Slice{}))}
 	testkit.Check(m.Save(p.path))
 	explorer := testkit.Must(explore.New(t.Context(), m, explore.Options{Path: p.path, Cube: cube}))
 	mux := http.NewServeMux()

@@ -182,6 +182,6 @@ func readLabelFile(info *hyperspectral.Info, how hyperspectral.Reading) (err err
 		}
 	}
 	info.Files = append(info.Files, how.Labels)
-	info.Labels, err = LoadLabels(how.Labels, info.Channels)
+	info.Labels, err = loadLabels(how.Labels, info.Channels)
 	return err
 }

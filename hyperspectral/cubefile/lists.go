@@ -16,10 +16,10 @@ import (
 
 const maxListBytes = 64 << 20
 
-// LoadLabels reads a label for each of a cube's channels from a text or CSV
+// loadLabels reads a label for each of a cube's channels from a text or CSV
 // file. They form one row, or a column: the one headed as m/z, wavelength,
 // label or the like, or else the only one that is not a running number.
-func LoadLabels(path string, channels int) ([]string, error) {
+func loadLabels(path string, channels int) ([]string, error) {
 	labels, err := readList(path, channels)
 	if err == nil && len(labels) != channels {
 		err = fmt.Errorf("it has %d labels, but the cube has %d channels", len(labels), channels)
@@ -30,8 +30,8 @@ func LoadLabels(path string, channels int) ([]string, error) {
 	return labels, nil
 }
 
-// LoadPeaks reads m/z values from the same kinds of file.
-func LoadPeaks(path string) ([]float64, error) {
+// loadMasses reads m/z values from the same kinds of file.
+func loadMasses(path string) ([]float64, error) {
 	list, err := readList(path, 0)
 	if err != nil {
 		return nil, fault.Named(path, err)

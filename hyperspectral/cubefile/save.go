@@ -18,6 +18,7 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral/npy"
 	"github.com/somrpm/somrpm/internal/fault"
 	"github.com/somrpm/somrpm/internal/ledger"
+	"github.com/somrpm/somrpm/internal/npyfile"
 )
 
 // What a .npy file has no place for lies beside it.
@@ -59,7 +60,7 @@ func Save(ctx context.Context, path string, cube *hyperspectral.Cube) error {
 	name, info := filepath.Base(path), cube.Info()
 	files := append(sidecarsOf(name, info), ledger.File{
 		Name: name, Owner: ledger.Owner{Kind: ledger.Cube}, Key: true, Named: true,
-		Write: func(ctx context.Context, w io.Writer) error { return npy.Write(ctx, w, cube) },
+		Write: func(ctx context.Context, w io.Writer) error { return npyfile.WriteCube(ctx, w, cube) },
 	})
 	_, err := ledger.Folder{Dir: filepath.Dir(path), Inputs: info.Files}.Write(ctx, files, nil)
 	return err
@@ -123,7 +124,7 @@ func readMask(path string, info *hyperspectral.Info) (err error) {
 }
 
 func readLabels(path string, info *hyperspectral.Info) (err error) {
-	info.Labels, err = LoadLabels(path, info.Channels)
+	info.Labels, err = loadLabels(path, info.Channels)
 	return err
 }
 
@@ -145,7 +146,7 @@ func readExtras(path string, info *hyperspectral.Info) error {
 	return nil
 }
 
-// writeLabels puts each on a line, quoted if LoadLabels could take it for anything else.
+// writeLabels puts each on a line, quoted if loadLabels could take it for anything else.
 func writeLabels(w io.Writer, labels []string) error {
 	if isSureHeading(labels[0]) {
 		labels = append([]string{"label"}, labels...)

@@ -9,6 +9,7 @@ import (
 	"github.com/lucasb-eyer/go-colorful"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/somrpm/somrpm/internal/cielab"
 	"github.com/somrpm/somrpm/render"
 )
 
@@ -37,7 +38,7 @@ func Hex(c color.NRGBA) string { return fmt.Sprintf("#%02x%02x%02x", c.R, c.G, c
 func Lab(palette render.Palette) *mat.Dense {
 	lab := mat.NewDense(len(palette), 3, nil)
 	for k, colour := range palette {
-		lab.SetRow(k, render.Lab(colour))
+		lab.SetRow(k, cielab.Of(colour))
 	}
 	return lab
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/sheet"
+	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/internal/tabular"
 	"github.com/somrpm/somrpm/roi"
 )
@@ -49,7 +50,7 @@ func Scores(w io.Writer, c *roi.Comparison) error {
 	}
 	out := sheet.NewCSV(w, append(header, "basis")...)
 	for i, pixel := range c.Pixels {
-		out.Row(append(placeIn(c, pixel), c.Spectra[c.Regions[i]].Name, c.Scores.RawRowView(i), c.Normalisation.Basis())...)
+		out.Row(append(placeIn(c, pixel), c.Spectra[c.Regions[i]].Name, c.Scores.RawRowView(i), steplist.Basis(c.Normalisation))...)
 	}
 	return out.Flush()
 }
@@ -69,7 +70,7 @@ func RegionMarkers(w io.Writer, c *roi.Comparison) error {
 	out := sheet.NewCSV(w, "region", "channel", "label", "effect_size", "mean", "rest_mean", "basis")
 	for i, contrast := range c.Contrasts {
 		for _, m := range contrast.Markers() {
-			out.Row(c.Spectra[i].Name, m.Channel, m.Label, []float64{m.Size, m.Mean, m.RestMean}, c.Normalisation.Basis())
+			out.Row(c.Spectra[i].Name, m.Channel, m.Label, []float64{m.Size, m.Mean, m.RestMean}, steplist.Basis(c.Normalisation))
 		}
 	}
 	return out.Flush()

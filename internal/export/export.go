@@ -10,11 +10,11 @@ import (
 	"strings"
 
 	"github.com/somrpm/somrpm"
-	"github.com/somrpm/somrpm/hyperspectral/matfile"
-	"github.com/somrpm/somrpm/hyperspectral/tiff"
+	"github.com/somrpm/somrpm/internal/matio"
 	"github.com/somrpm/somrpm/internal/npyio"
 	"github.com/somrpm/somrpm/internal/regions"
 	"github.com/somrpm/somrpm/internal/sheet"
+	"github.com/somrpm/somrpm/internal/tiffio"
 	"github.com/somrpm/somrpm/render"
 	"github.com/somrpm/somrpm/roi"
 	"github.com/somrpm/somrpm/study"
@@ -105,12 +105,12 @@ func (e exported) tiffs(stem, extension string) []File {
 	info := e.Info()
 	numbers := func(at func(pixel int) int) func(io.Writer) error {
 		return func(w io.Writer) error {
-			return tiff.WriteNumbers(w, info, func(pixel int) int32 { return int32(at(pixel)) })
+			return tiffio.WriteNumbers(w, info, func(pixel int) int32 { return int32(at(pixel)) })
 		}
 	}
 	files := []File{
 		{Name: stem + extension, Write: numbers(e.Neuron)},
-		{Name: stem + "-similarity" + extension, Write: func(w io.Writer) error { return tiff.WriteColours(w, info, e.colour) }},
+		{Name: stem + "-similarity" + extension, Write: func(w io.Writer) error { return tiffio.WriteColours(w, info, e.colour) }},
 	}
 	if e.segments != nil {
 		files = append(files,
@@ -120,7 +120,7 @@ func (e exported) tiffs(stem, extension string) []File {
 	for _, region := range e.regions {
 		files = append(files, File{
 			Name: stem + "-" + regions.FileName(region.Name) + extension, Regions: []*roi.Region{region},
-			Write: func(w io.Writer) error { return tiff.WriteMask(w, info, region.Mask) },
+			Write: func(w io.Writer) error { return tiffio.WriteMask(w, info, region.Mask) },
 		})
 	}
 	return files
@@ -149,12 +149,12 @@ func (e exported) writeMAT(w io.Writer) error {
 	}
 	rgb := func(c color.NRGBA, i int) float64 { return float64([3]uint8{c.R, c.G, c.B}[i%3]) }
 	deeper := func(n int) []int { return append(slices.Clone(info.Shape), n) }
-	var variables []matfile.Variable
+	var variables []matio.Variable
 	add := func(name, elementType string, shape []int, at func(i int) float64) {
-		variables = append(variables, matfile.Variable{Name: name, Type: elementType, Shape: shape, At: at})
+		variables = append(variables, matio.Variable{Name: name, Type: elementType, Shape: shape, At: at})
 	}
 	addTexts := func(name string, texts []string) {
-		variables = append(variables, matfile.Variable{Name: name, Texts: texts})
+		variables = append(variables, matio.Variable{Name: name, Texts: texts})
 	}
 	add("bmu", "int32", info.Shape, func(i int) float64 { return float64(e.Neuron(i)) })
 	add("weights", "float64", []int{lattice.Rows, lattice.Cols, seen.Channels}, func(i int) float64 {
@@ -172,5 +172,5 @@ func (e exported) writeMAT(w io.Writer) error {
 		add("regions", "bool", deeper(n), func(i int) float64 { return npyio.Bit(e.regions[i%n].Mask.Has(i / n)) })
 		addTexts("region_names", regions.Names(e.regions))
 	}
-	return matfile.Write(w, variables...)
+	return matio.Write(w, variables...)
 }

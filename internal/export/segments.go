@@ -6,6 +6,7 @@ import (
 
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/sheet"
+	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/study"
 )
 
@@ -14,7 +15,7 @@ func SegmentMarkers(w io.Writer, c *study.Chemistry) error {
 	out := sheet.NewCSV(w, "segment", "channel", "label", "effect_size", "mean", "rest_mean", "name", "basis")
 	for i, contrast := range c.Contrasts {
 		for _, m := range contrast.Markers() {
-			out.Row(c.Numbers[i], m.Channel, m.Label, []float64{m.Size, m.Mean, m.RestMean}, c.Names[i], c.Normalisation.Basis())
+			out.Row(c.Numbers[i], m.Channel, m.Label, []float64{m.Size, m.Mean, m.RestMean}, c.Names[i], steplist.Basis(c.Normalisation))
 		}
 	}
 	return out.Flush()

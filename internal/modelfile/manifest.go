@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/cubeinfo"
 	"github.com/somrpm/somrpm/internal/fault"
 	"github.com/somrpm/somrpm/internal/misfit"
 	"github.com/somrpm/somrpm/render"
@@ -148,7 +149,7 @@ func (described *manifest) check() error {
 		}
 		info := *image.Cube
 		info.LeftOut = nil // its masks are among the arrays
-		if err := cmp.Or(info.Check(), info.SameChannels(*described.Cube, "an image", "the first")); err != nil {
+		if err := cmp.Or(info.Check(), cubeinfo.SameChannels(info, *described.Cube, "an image", "the first")); err != nil {
 			return err
 		}
 		infos = append(infos, info)

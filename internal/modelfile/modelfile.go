@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/cubeinfo"
 	"github.com/somrpm/somrpm/internal/fault"
 	"github.com/somrpm/somrpm/internal/misfit"
 	"github.com/somrpm/somrpm/render"
@@ -75,7 +76,7 @@ func CheckImageNames(images []hyperspectral.Info) error {
 	}
 	owners := map[string]string{}
 	for i, info := range images {
-		stem := info.Stem(i)
+		stem := cubeinfo.Stem(info, i)
 		if strings.Trim(stem, ". ") == "" || strings.ContainsAny(stem, `/\`) || !filepath.IsLocal(stem) {
 			return fmt.Errorf("%q cannot name a folder of results: rename that cube", stem)
 		}

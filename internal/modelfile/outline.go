@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/somrpm/somrpm/internal/fault"
+	"github.com/somrpm/somrpm/internal/fingerprint"
 	"github.com/somrpm/somrpm/internal/ledger"
 	"github.com/somrpm/somrpm/internal/misfit"
 	"github.com/somrpm/somrpm/internal/regions"
@@ -46,7 +47,7 @@ func Peek(ctx context.Context, path string) (Outline, error) {
 		if err != nil {
 			return Outline{}, fault.Named(path, Damaged(err))
 		}
-		described.SOM.Fingerprint = trained.Fingerprint()
+		described.SOM.Fingerprint = fingerprint.Matrix(trained.Weights)
 	}
 	return described.outline(), nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/dtype"
 	"github.com/somrpm/somrpm/internal/parallel"
+	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/internal/tabular"
 )
 
@@ -42,7 +43,7 @@ func (described *manifest) migrateVersion1(text []byte) error {
 
 	if steps := described.Preprocessing; len(steps) > 0 && len(cube.BadChannels) > 0 {
 		dropsOnlyBad := len(steps[0].Channels)+len(cube.BadChannels) == cube.Channels
-		steps[0].Automatic = dropsOnlyBad && !slices.ContainsFunc(cube.BadChannels, steps[:1].Keeps)
+		steps[0].Automatic = dropsOnlyBad && !slices.ContainsFunc(cube.BadChannels, steplist.Keeps(steps[:1]))
 	}
 	for _, layout := range described.RPM {
 		described.SOM.Fingerprint = layout.Fingerprint

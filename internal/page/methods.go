@@ -9,6 +9,8 @@ import (
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/cubeinfo"
+	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/render"
 	"github.com/somrpm/somrpm/segment"
 	"github.com/somrpm/somrpm/som"
@@ -77,7 +79,7 @@ func methods(r *study.Assessment, segments *study.Chemistry) string {
 	)
 	if segments != nil {
 		sentences = append(sentences, segmentsSentence(segments.Segmentation))
-		say("Markers were ranked by Cohen's d against all the other pixels, %s.", segments.Normalisation.Basis())
+		say("Markers were ranked by Cohen's d against all the other pixels, %s.", steplist.Basis(segments.Normalisation))
 	}
 	sentences = append(sentences, softwareSentence(m.Origin.Version))
 	return strings.Join(sentences, " ")
@@ -95,7 +97,7 @@ func dataSentence(r *study.Assessment) string {
 		images = fmt.Sprint(len(r.Images), " images")
 	}
 	text := fmt.Sprintf("The analysis used %s spectra of %d %ss from %s",
-		humanize.Comma(int64(pixels)), info.Channels, info.Word(), images)
+		humanize.Comma(int64(pixels)), info.Channels, cubeinfo.ChannelWord(info), images)
 	if left := LeftOutOf(r.Images...); left.NoData+left.Outliers+len(left.Channels) > 0 {
 		text += fmt.Sprintf(", leaving out %d pixels with missing data, %d hot pixels and %d channels",
 			left.NoData, left.Outliers, len(left.Channels))

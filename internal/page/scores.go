@@ -5,6 +5,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/somrpm/somrpm/internal/naming"
 	"github.com/somrpm/somrpm/internal/sheet"
 	"github.com/somrpm/somrpm/novelty"
 	"github.com/somrpm/somrpm/study"
@@ -88,7 +89,7 @@ func Places(scores *novelty.Map, rowNames []string, prefix string) (places []Pla
 		}
 		peak := c.Pixels[0]
 		score := min(scores.Scores[peak], math.MaxFloat32)
-		where := scores.Shape.PixelName(peak)
+		where := naming.Pixel(scores.Shape, peak)
 		if rowNames != nil {
 			where = rowNames[peak]
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/somrpm/somrpm/internal/colours"
 	"github.com/somrpm/somrpm/internal/sheet"
+	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/roi"
 )
 
@@ -35,7 +36,7 @@ func Scores(c *roi.Comparison) (*Figure, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &plot{title: "LDA scores, " + c.Normalisation.Basis(), legend: names, x: axis{title: discriminantTitle(c, 0)}}
+	p := &plot{title: "LDA scores, " + steplist.Basis(c.Normalisation), legend: names, x: axis{title: discriminantTitle(c, 0)}}
 	scores := func(region, a int) (values []float64) {
 		for i, r := range c.Regions {
 			if r == region {
@@ -70,7 +71,7 @@ func Loadings(c *roi.Comparison) (*Figure, error) {
 	for a := range min(len(c.Explained), 3) {
 		p := &plot{
 			title: "Positive towards " + names[highestOn(c, a)],
-			y:     axis{title: "Loading, " + c.Normalisation.Basis()},
+			y:     axis{title: "Loading, " + steplist.Basis(c.Normalisation)},
 		}
 		if len(c.Explained) > 1 {
 			p.title += fmt.Sprintf(" (LD%d, %.0f%%)", a+1, 100*c.Explained[a])
@@ -99,7 +100,7 @@ func Effects(c *roi.Comparison) (*Figure, error) {
 		return nil, err
 	}
 	top := c.Ranking[:min(15, len(c.Ranking))]
-	p := &plot{title: "Channels that differ most, " + c.Normalisation.Basis()}
+	p := &plot{title: "Channels that differ most, " + steplist.Basis(c.Normalisation)}
 	p.x.title, p.y.title = "Effect size (Cohen's d)", "Channel"
 	for _, name := range names {
 		p.legend = append(p.legend, "higher in "+name)
@@ -118,7 +119,7 @@ func Confusion(c *roi.Comparison) (*Figure, error) {
 	if err != nil {
 		return nil, err
 	}
-	return confusion(names, c.Confusion, c.Accuracy(), "Class given to spectra "+c.Normalisation.Basis()), nil
+	return confusion(names, c.Confusion, c.Accuracy(), "Class given to spectra "+steplist.Basis(c.Normalisation)), nil
 }
 
 func confusion(names []string, counts [][]int, accuracy float64, heading string) *Figure {

@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/somrpm/somrpm"
+	"github.com/somrpm/somrpm/internal/somcell"
 	"github.com/somrpm/somrpm/render"
 	"github.com/somrpm/somrpm/som"
 )
@@ -30,7 +31,7 @@ func Histogram(m *somrpm.SOMRPMModel, view somrpm.View, ramp render.Ramp) (*Figu
 	if err != nil {
 		return nil, err
 	}
-	lattice, full := m.SOM.Lattice, render.FullCell(counts)
+	lattice, full := m.SOM.Lattice, somcell.FullCount(counts)
 	scale := render.Scale{High: math.Round(full), Ramp: ramp, IsClipped: float64(slices.Max(counts)) > full}
 	_, down := lattice.Position(lattice.Len() - 1)
 	return flowing(func(width int) *Figure {
@@ -67,7 +68,7 @@ type cellAt struct {
 func (c cellAt) fill(size float64, colour color.NRGBA) {
 	const hairline = 0.96
 	var corners []image.Point
-	for _, corner := range c.lattice.Outline() {
+	for _, corner := range somcell.Outline(c.lattice) {
 		reach := hairline * size * c.unit
 		corners = append(corners, image.Pt(int(math.Round(c.x+reach*corner[0])), int(math.Round(c.y+reach*corner[1]))))
 	}

@@ -11,6 +11,8 @@ import (
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/colours"
+	"github.com/somrpm/somrpm/internal/cubeinfo"
+	"github.com/somrpm/somrpm/internal/slicing"
 	"github.com/somrpm/somrpm/novelty"
 	"github.com/somrpm/somrpm/render"
 	"github.com/somrpm/somrpm/roi"
@@ -52,8 +54,8 @@ func (im Image) Panel(slice hyperspectral.Slice) (Panel, error) {
 	if im.Info.Shape.IsVolume() {
 		panel.Title += fmt.Sprintf(", %s %d", cmp.Or(slice.Axis, hyperspectral.Depth), slice.Index)
 	}
-	panel.PixelSize, panel.PixelHeight = im.Info.PixelSides(slice)
-	plane, _ := im.Info.Shape.Plane(slice) // painting has checked it
+	panel.PixelSize, panel.PixelHeight = slicing.PixelSides(im.Info, slice)
+	plane, _ := slicing.PlaneOf(im.Info.Shape, slice) // painting has checked it
 	for i, region := range im.Outlined {
 		if region == nil || !slices.Equal(region.Mask.Shape(), im.Info.Shape) {
 			return panel, errors.New("a region to outline is of another image")
@@ -116,8 +118,8 @@ func Total(ctx context.Context, cube *hyperspectral.Cube) (Image, error) {
 	if err != nil {
 		return Image{}, err
 	}
-	title := "Total of the " + cube.Info().Word() + "s"
-	if cube.Info().Word() == "ion" {
+	title := "Total of the " + cubeinfo.ChannelWord(cube.Info()) + "s"
+	if cubeinfo.ChannelWord(cube.Info()) == "ion" {
 		title = "Total ion image"
 	}
 	return Heat(title, cube.Info(), totals, render.ScaleOf(totals)), nil

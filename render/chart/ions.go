@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/tabular"
 	"github.com/somrpm/somrpm/render"
 )
 
@@ -56,7 +57,7 @@ func Overlay(ions ...Image) (Image, error) {
 	im.Colours = func(pixel int) color.NRGBA {
 		var levels [3]uint8
 		for i, ion := range ions {
-			share := ion.Scale.Share(ion.Values(pixel))
+			share := tabular.Share(ion.Values(pixel), ion.Scale.Low, ion.Scale.High)
 			if math.IsNaN(share) {
 				return color.NRGBA{}
 			}

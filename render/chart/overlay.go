@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/image/draw"
 
+	"github.com/somrpm/somrpm/internal/pngfile"
 	"github.com/somrpm/somrpm/render"
 )
 
@@ -37,7 +38,7 @@ func (o overlay) drawOn(page *image.RGBA) {
 func appendOverlays(encoded []byte, overlays []overlay) ([]byte, error) {
 	for _, o := range overlays {
 		var file bytes.Buffer
-		if err := render.WritePNG(&file, o.picture); err != nil {
+		if err := pngfile.Write(&file, o.picture, 0); err != nil {
 			return nil, err
 		}
 		rendering := "auto"

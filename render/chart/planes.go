@@ -9,6 +9,8 @@ import (
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/somcell"
+	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/render"
 	"github.com/somrpm/somrpm/som"
 )
@@ -59,7 +61,7 @@ func latticePanel(title string, lattice som.Lattice, values []float64) (Panel, e
 	if size := math.Abs(scale.Low); scale.High-scale.Low <= 1e-12*size {
 		scale.High += max(size, 1)
 	}
-	cells, err := render.ColouredSOM(lattice, scale.Palette(values))
+	cells, err := render.ColouredSOM(lattice, somcell.Fills(values, scale.Colour))
 	return Panel{Title: title, Picture: cells, Scale: &scale}, err
 }
 
@@ -77,12 +79,12 @@ func OriginalPlanes(m *somrpm.SOMRPMModel, channels ...int) (*Figure, error) {
 	undone.Weights = mat.DenseCopyOf(m.SOM.Weights)
 	var remaining hyperspectral.Steps
 	for k := range undone.Lattice.Len() {
-		remaining = steps.Undo(undone.Weights.RawRowView(k))
+		remaining = steplist.Undo(steps, undone.Weights.RawRowView(k))
 	}
 	titles := make([]string, seen.Channels)
 	for c := range titles {
 		if titles[c] = channelTitle(seen.LabelKind, seen.Label(c)); remaining != nil {
-			titles[c] += ", " + remaining.Basis()
+			titles[c] += ", " + steplist.Basis(remaining)
 		}
 	}
 	return ComponentPlanes(&undone, titles, channels...)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/internal/colours"
+	"github.com/somrpm/somrpm/internal/fingerprint"
 	"github.com/somrpm/somrpm/internal/sheet"
 	"github.com/somrpm/somrpm/roi"
 	"github.com/somrpm/somrpm/study"
@@ -24,7 +25,7 @@ func ClassMap(s *study.Segments, m *somrpm.SOMRPMModel, only ...string) (Image, 
 	if err != nil {
 		return Image{}, err
 	}
-	if s != nil && s.Segmentation.Fingerprint != m.SOM.Fingerprint() {
+	if s != nil && s.Segmentation.Fingerprint != fingerprint.Matrix(m.SOM.Weights) {
 		return Image{}, errors.New("the segments are those of another model")
 	}
 	return ClassMapOf(s, image, only...)

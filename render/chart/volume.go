@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/slicing"
 )
 
 // A block is a volume as it is drawn.
@@ -70,7 +71,7 @@ func (b block) colour(at [3]int) color.NRGBA {
 // through returns the middle of the volume, moved onto a slice if one is given.
 func (b block) through(slice hyperspectral.Slice) ([3]int, error) {
 	at := [3]int{b.counts[rowAxis] / 2, b.counts[colAxis] / 2, b.counts[depthAxis] / 2}
-	if _, err := b.Info.Shape.Plane(slice); err != nil || slice == (hyperspectral.Slice{}) {
+	if _, err := slicing.PlaneOf(b.Info.Shape, slice); err != nil || slice == (hyperspectral.Slice{}) {
 		return at, err
 	}
 	axes := []hyperspectral.Axis{hyperspectral.Row, hyperspectral.Col, hyperspectral.Depth}
