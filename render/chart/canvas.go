@@ -8,7 +8,6 @@ import (
 	"unicode"
 
 	"github.com/go-analyze/charts/chartdraw"
-	"github.com/go-analyze/charts/chartdraw/drawing"
 )
 
 var (
@@ -39,36 +38,37 @@ const (
 	right  anchor = 1
 )
 
-// A canvas takes places in a figure's own units, and draws them at some zoom.
-type canvas struct {
-	chartdraw.Renderer
-	zoom float64
-	// picture places an image. The renderer cannot.
-	picture func(box, image.Image)
+// A surface is a file format's way of making marks. Places are in a
+// figure's own units. It may keep what it is given until the file is written.
+type surface interface {
+	polygon(corners []image.Point, colour color.NRGBA)
+	polylines(paths [][]image.Point, width float64, colour color.NRGBA)
+	dot(x, y int, radius float64, colour color.NRGBA)
+	picture(place box, picture image.Image)
+	write(lettering)
+	measure(text string, size float64) (width int)
 }
+
+// Lettering is a line of text, whose baseline starts at a place and runs to the right, or else upwards.
+type lettering struct {
+	text      string
+	start     image.Point
+	isUpright bool
+	size      float64
+	colour    color.NRGBA
+}
+
+// upwards is the angle of upright lettering.
+const upwards = -math.Pi / 2
+
+// A canvas has what figures are drawn with, on any surface.
+type canvas struct{ surface }
 
 // newMeasure returns a canvas that serves only to find out how much room a drawing takes.
-func newMeasure() canvas { return canvas{Renderer: chartdraw.SVG(1, 1), zoom: 1} }
-
-func (c canvas) dots(units int) int { return int(math.Round(c.zoom * float64(units))) }
-
-func (c canvas) trace(points ...image.Point) {
-	c.MoveTo(c.dots(points[0].X), c.dots(points[0].Y))
-	for _, p := range points[1:] {
-		c.LineTo(c.dots(p.X), c.dots(p.Y))
-	}
-}
+func newMeasure() canvas { return canvas{&vector{Renderer: chartdraw.SVG(1, 1)}} }
 
 func (c canvas) fill(b box, colour color.NRGBA) {
 	c.polygon([]image.Point{{b.left, b.top}, {b.right, b.top}, {b.right, b.bottom}, {b.left, b.bottom}}, colour)
-}
-
-func (c canvas) polygon(corners []image.Point, colour color.NRGBA) {
-	c.ResetStyle()
-	c.trace(corners...)
-	c.Close()
-	c.SetFillColor(drawing.Color(colour))
-	c.Fill()
 }
 
 func (c canvas) line(x0, y0, x1, y1 int, colour color.NRGBA, width float64) {
@@ -77,36 +77,14 @@ func (c canvas) line(x0, y0, x1, y1 int, colour color.NRGBA, width float64) {
 
 // stroke joins the points of each path in order.
 func (c canvas) stroke(colour color.NRGBA, width float64, paths ...[]image.Point) {
-	if len(paths) == 0 || len(paths[0]) < 2 {
-		return
+	if len(paths) > 0 && len(paths[0]) > 1 {
+		c.polylines(paths, width, colour)
 	}
-	c.ResetStyle()
-	for _, path := range paths {
-		c.trace(path...)
-	}
-	c.SetStrokeColor(drawing.Color(colour))
-	c.SetStrokeWidth(c.zoom * width)
-	c.Stroke()
-}
-
-func (c canvas) dot(x, y int, radius float64, colour color.NRGBA) {
-	c.ResetStyle()
-	c.SetFillColor(drawing.Color(colour))
-	c.Circle(c.zoom*radius, c.dots(x), c.dots(y))
-	c.Fill()
-}
-
-func (c canvas) useFont(size float64, colour color.NRGBA) {
-	c.ResetStyle()
-	c.SetFont(chartdraw.GetDefaultFont())
-	c.SetFontSize(size)
-	c.SetFontColor(drawing.Color(colour))
 }
 
 // textWidth leaves room for the characters that the font lacks, which an SVG's viewer takes from another.
 func (c canvas) textWidth(text string, size float64) int {
-	c.useFont(size, ink)
-	width := c.MeasureText(text).Width()
+	width := c.measure(text, size)
 	for _, r := range text {
 		if r > unicode.MaxLatin1 && chartdraw.GetDefaultFont().Index(r) == 0 {
 			width += int(0.8 * size)
@@ -128,17 +106,13 @@ func (c canvas) shortened(text string, width int, size float64) string {
 // text writes a line whose middle is at height y.
 func (c canvas) text(text string, x, y int, at anchor, size float64, colour color.NRGBA) {
 	x -= int(float64(at) * float64(c.textWidth(text, size)))
-	c.useFont(c.zoom*size, colour)
-	c.Text(text, c.dots(x), c.dots(y+int(0.46*size)))
+	c.write(lettering{text: text, start: image.Pt(x, y+int(0.46*size)), size: size, colour: colour})
 }
 
 // upright writes a line upwards, centred on (x, y).
 func (c canvas) upright(text string, x, y int, size float64) {
 	y += c.textWidth(text, size) / 2
-	c.useFont(c.zoom*size, ink)
-	c.SetTextRotation(-math.Pi / 2)
-	c.Text(text, c.dots(x+int(0.46*size)), c.dots(y))
-	c.ClearTextRotation()
+	c.write(lettering{text: text, start: image.Pt(x+int(0.46*size), y), isUpright: true, size: size, colour: ink})
 }
 
 // tint mixes a colour with the paper.

@@ -7,14 +7,10 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"image"
-	"image/draw"
 	"io"
 	"math"
 	"path/filepath"
 	"strings"
-
-	"github.com/go-analyze/charts/chartdraw"
 
 	"github.com/somrpm/somrpm/internal/atomicfile"
 	"github.com/somrpm/somrpm/internal/pngfile"
@@ -76,91 +72,39 @@ func (f *Figure) String() string { return fmt.Sprintf("%d×%d figure", f.width, 
 
 // PNG returns the figure as a PNG file.
 func (f *Figure) PNG() []byte {
-	encoded, _ := f.encode(formatPNG) // it fails only without a font, which is built in
-	return encoded
+	var file bytes.Buffer
+	_ = f.WritePNG(&file) // it fails only without a font, which is built in
+	return file.Bytes()
 }
 
 // SVG returns the figure as an SVG document.
 func (f *Figure) SVG() string {
-	encoded, _ := f.encode(formatSVG)
-	return string(encoded)
+	var document strings.Builder
+	_ = f.writeSVG(&document) // as in PNG
+	return document.String()
 }
 
-// WritePNG writes the figure as a PNG file.
-func (f *Figure) WritePNG(w io.Writer) error { return f.write(w, formatPNG) }
-
-func (f *Figure) write(w io.Writer, format string) error {
-	encoded, err := f.encode(format)
-	if err != nil {
-		return err
-	}
-	_, err = w.Write(encoded)
-	return err
+// WritePNG writes the figure as a PNG file. It holds only a few megabytes of the picture at a time, at any size.
+func (f *Figure) WritePNG(w io.Writer) error {
+	const bandDots = 1 << 20
+	r := f.raster()
+	header := pngfile.Header{Size: r.size, IsOpaque: true, DPI: cmp.Or(f.dpi, usualDPI)}
+	err := pngfile.WriteRows(w, header, r.rows(bandDots))
+	return cmp.Or(err, r.err)
 }
 
 // Save writes the figure, whole or not at all, to a path that ends in .png or .svg.
 func (f *Figure) Save(path string) error {
-	format := strings.TrimPrefix(strings.ToLower(filepath.Ext(path)), ".")
-	if format != formatPNG && format != formatSVG {
-		return fmt.Errorf("%s: a figure's name must end in .png or .svg", path)
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".png":
+		return atomicfile.Write(path, f.WritePNG)
+	case ".svg":
+		return atomicfile.Write(path, f.writeSVG)
 	}
-	return atomicfile.Write(path, func(w io.Writer) error { return f.write(w, format) })
+	return fmt.Errorf("%s: a figure's name must end in .png or .svg", path)
 }
 
 const (
-	formatPNG, formatSVG = "png", "svg"
-	usualDPI             = 300
-	metresPerInch        = 0.0254
+	usualDPI      = 300
+	metresPerInch = 0.0254
 )
-
-func (f *Figure) encode(format string) ([]byte, error) {
-	var encoded bytes.Buffer
-	if format == formatPNG {
-		page, err := f.raster()
-		if err == nil {
-			err = pngfile.Write(&encoded, page, cmp.Or(f.dpi, usualDPI))
-		}
-		return encoded.Bytes(), err
-	}
-	var overlays []overlay
-	c := canvas{chartdraw.SVG(f.width, f.height), 1, func(b box, picture image.Image) {
-		overlays = append(overlays, overlay{b, picture})
-	}}
-	f.draw(c)
-	if err := c.Save(&encoded); err != nil {
-		return nil, err
-	}
-	size := fmt.Sprintf(`width="%d" height="%d"`, f.width*2/5, f.height*2/5)
-	if f.zoom != 0 {
-		millimetres := 1000 * metresPerInch * f.zoom / f.dpi
-		size = fmt.Sprintf(`width="%.1fmm" height="%.1fmm"`, millimetres*float64(f.width), millimetres*float64(f.height))
-	}
-	opening, marks, _ := bytes.Cut(bytes.TrimPrefix(encoded.Bytes(), []byte("<svg")), []byte(">"))
-	document, err := appendOverlays(
-		fmt.Appendf(nil, `<svg %s%s><rect width="100%%" height="100%%" fill="#fff"/>`, size, opening), overlays)
-	// Few viewers have the font. These others are as wide as it is.
-	marks = bytes.ReplaceAll(marks, []byte("font-family:'Roboto Medium',"), []byte("font-family:Roboto,Arial,Helvetica,"))
-	return append(document, marks...), err
-}
-
-// A collector takes a renderer's pixels, in place of a file.
-type collector struct {
-	io.Writer
-	page *image.RGBA
-}
-
-func (c *collector) SetRGBA(page *image.RGBA) { c.page = page }
-
-func (f *Figure) raster() (*image.RGBA, error) {
-	c, sheet := canvas{zoom: cmp.Or(f.zoom, 1)}, &collector{Writer: io.Discard}
-	c.Renderer = chartdraw.PNG(c.dots(f.width), c.dots(f.height))
-	c.picture = func(b box, picture image.Image) {
-		overlay{box{c.dots(b.left), c.dots(b.top), c.dots(b.right), c.dots(b.bottom)}, picture}.drawOn(sheet.page)
-	}
-	if err := c.Save(sheet); err != nil {
-		return nil, err
-	}
-	draw.Draw(sheet.page, sheet.page.Rect, image.NewUniform(paper), image.Point{}, draw.Src)
-	f.draw(c)
-	return sheet.page, c.Save(sheet)
-}

@@ -1,10 +1,11 @@
 package chart
 
 import (
-	"bytes"
+	"cmp"
 	"encoding/base64"
 	"fmt"
 	"image"
+	"io"
 
 	"golang.org/x/image/draw"
 
@@ -20,34 +21,32 @@ type overlay struct {
 // isPixelated reports whether the picture's pixels are data, whose edges should stay sharp.
 func (o overlay) isPixelated() bool { return o.width() >= o.picture.Bounds().Dx() }
 
-func (o overlay) drawOn(page *image.RGBA) {
-	var scaler draw.Scaler = draw.ApproxBiLinear
-	picture := o.picture
-	switch cells, isCells := picture.(*render.Cells); {
-	case isCells:
-		picture = cells.RGBA // which the scaler has a quick way with
+// drawOn draws the part of the overlay that lies in a band of the page.
+func (o overlay) drawOn(band *image.RGBA) {
+	place := image.Rect(o.left, o.top, o.right, o.bottom)
+	switch cells, isCells := o.picture.(*render.Cells); {
+	case isCells: // the scaler has a quick way with its RGBA
+		draw.ApproxBiLinear.Scale(band, place, cells.RGBA, cells.Rect, draw.Over, nil)
 	case o.isPixelated():
-		scaler = draw.NearestNeighbor
+		draw.NearestNeighbor.Scale(band, place, o.picture, o.picture.Bounds(), draw.Over, nil)
 	default:
-		scaler = draw.BiLinear // every pixel counts in a smaller copy
+		shrink(band, place, o.picture)
 	}
-	scaler.Scale(page, image.Rect(o.left, o.top, o.right, o.bottom), picture, picture.Bounds(), draw.Over, nil)
 }
 
-func appendOverlays(encoded []byte, overlays []overlay) ([]byte, error) {
-	for _, o := range overlays {
-		var file bytes.Buffer
-		if err := render.WritePNG(&file, o.picture); err != nil {
-			return nil, err
-		}
-		rendering := "auto"
-		if o.isPixelated() {
-			rendering = "optimizeSpeed;image-rendering:pixelated" // the first for SVG 1.1, as in Inkscape
-		}
-		encoded = fmt.Appendf(encoded,
-			`<image x="%d" y="%d" width="%d" height="%d" preserveAspectRatio="none" `+
-				`style="image-rendering:%s" xlink:href="data:image/png;base64,%s"/>`,
-			o.left, o.top, o.width(), o.height(), rendering, base64.StdEncoding.EncodeToString(file.Bytes()))
+// writeSVG embeds the picture as a PNG file.
+func (o overlay) writeSVG(w io.Writer) error {
+	rendering := "auto"
+	if o.isPixelated() {
+		rendering = "optimizeSpeed;image-rendering:pixelated" // the first for SVG 1.1, as in Inkscape
 	}
-	return encoded, nil
+	_, errOpening := fmt.Fprintf(w, `<image x="%d" y="%d" width="%d" height="%d" preserveAspectRatio="none" `+
+		`style="image-rendering:%s" xlink:href="data:image/png;base64,`,
+		o.left, o.top, o.width(), o.height(), rendering)
+	encoder := base64.NewEncoder(base64.StdEncoding, w)
+	if err := cmp.Or(errOpening, render.WritePNG(encoder, o.picture), encoder.Close()); err != nil {
+		return err
+	}
+	_, err := io.WriteString(w, `"/>`)
+	return err
 }
