@@ -7,6 +7,7 @@ import (
 	"image/color"
 	"image/draw"
 	"image/png"
+	"io"
 	"testing"
 
 	"github.com/somrpm/somrpm/internal/testkit"
@@ -39,5 +40,47 @@ func TestTheStandardDecoderReadsEveryKindOfPicture(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+// A plain picture has only the methods of image.Image.
+type plain struct{ image.Image }
+
+func TestAPictureThatCannotTellIsSearchedForAlpha(t *testing.T) {
+	picture := image.NewNRGBA(image.Rect(0, 0, 3, 3))
+	draw.Draw(picture, picture.Rect, image.White, image.Point{}, draw.Src)
+	for _, alpha := range []uint8{255, 7} {
+		picture.SetNRGBA(2, 2, color.NRGBA{255, 255, 255, alpha})
+		var file bytes.Buffer
+		testkit.Check(Write(&file, plain{picture}, 0))
+		got, hasAlpha := testkit.Must(png.Decode(&file)).(*image.NRGBA)
+		if hasAlpha != (alpha < 255) || hasAlpha && got.NRGBAAt(2, 2).A != alpha {
+			t.Errorf("an alpha of %d gave %v", alpha, got)
+		}
+	}
+}
+
+func TestRowsAreWrittenAsTheyCome(t *testing.T) {
+	const side = 400
+	var file bytes.Buffer
+	rng, want := testkit.Rand(1), []byte{}
+	testkit.Check(WriteRows(&file, Header{Size: image.Pt(side, side)}, func(yield func([]byte) bool) {
+		row := make([]byte, 4*side)
+		for range side {
+			for i := range row {
+				row[i] = uint8(rng.Uint32())
+			}
+			want = append(want, row...)
+			yield(row)
+		}
+		if file.Len() < len(want)/2 { // noise does not compress
+			t.Errorf("only %d bytes of %d were written by the last row", file.Len(), len(want))
+		}
+	}))
+	if !bytes.Equal(testkit.Must(png.Decode(&file)).(*image.NRGBA).Pix, want) {
+		t.Error("the pixels differ")
+	}
+	if Write(io.Discard, &image.NRGBA{}, 0) == nil {
+		t.Error("an empty picture was written")
 	}
 }

@@ -24,6 +24,8 @@ type Figure struct {
 	flow func(width int) *Figure
 	// zoom and dpi are 0 unless the figure has been given a size in print.
 	zoom, dpi float64
+	// isResampled keeps an SVG's pictures within the dpi too.
+	isResampled bool
 }
 
 func flowing(flow func(width int) *Figure) *Figure {
@@ -36,7 +38,8 @@ func flowing(flow func(width int) *Figure) *Figure {
 type Print struct {
 	// Width is in metres.
 	Width float64 `json:"width,omitempty"`
-	DPI   float64 `json:"dpi,omitempty"`
+	// DPI, if given, also bounds the pictures in an SVG, which otherwise keep every pixel.
+	DPI float64 `json:"dpi,omitempty"`
 }
 
 // Check returns an error for a size that no printer has.
@@ -60,7 +63,7 @@ func (f *Figure) Printed(p Print) (*Figure, error) {
 	if f.flow != nil && p.Width != 0 {
 		printed = *f.flow(min(max(int(math.Round(inches*usualDPI)), narrowestLayout), widestLayout))
 	}
-	printed.dpi = cmp.Or(p.DPI, usualDPI)
+	printed.dpi, printed.isResampled = cmp.Or(p.DPI, usualDPI), p.DPI != 0
 	printed.zoom = math.Round(inches*printed.dpi) / float64(printed.width)
 	if printed.zoom*printed.zoom*float64(printed.width)*float64(printed.height) > mostDots {
 		return nil, fmt.Errorf("at that size, the figure has more than the limit of %d dots", mostDots)
@@ -80,13 +83,13 @@ func (f *Figure) PNG() []byte {
 // SVG returns the figure as an SVG document.
 func (f *Figure) SVG() string {
 	var document strings.Builder
-	_ = f.writeSVG(&document) // as in PNG
+	_ = f.WriteSVG(&document) // as in PNG
 	return document.String()
 }
 
 // WritePNG writes the figure as a PNG file. It holds only a few megabytes of the picture at a time, at any size.
 func (f *Figure) WritePNG(w io.Writer) error {
-	const bandDots = 1 << 20
+	const bandDots = 1 << 21 // so that a plot at the usual size is one band
 	r := f.raster()
 	header := pngfile.Header{Size: r.size, IsOpaque: true, DPI: cmp.Or(f.dpi, usualDPI)}
 	err := pngfile.WriteRows(w, header, r.rows(bandDots))
@@ -99,7 +102,7 @@ func (f *Figure) Save(path string) error {
 	case ".png":
 		return atomicfile.Write(path, f.WritePNG)
 	case ".svg":
-		return atomicfile.Write(path, f.writeSVG)
+		return atomicfile.Write(path, f.WriteSVG)
 	}
 	return fmt.Errorf("%s: a figure's name must end in .png or .svg", path)
 }

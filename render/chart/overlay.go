@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"image"
 	"io"
+	"math"
 
 	"golang.org/x/image/draw"
 
@@ -32,6 +33,18 @@ func (o overlay) drawOn(band *image.RGBA) {
 	default:
 		shrink(band, place, o.picture)
 	}
+}
+
+// within returns the overlay with a picture that is no wider than its place, at some dots to a unit.
+func (o overlay) within(zoom float64) overlay {
+	size := o.picture.Bounds().Size()
+	dots := func(units int) int { return max(int(math.Round(zoom*float64(units))), 1) }
+	if size.X <= dots(o.width()) {
+		return o
+	}
+	smaller := image.NewRGBA(image.Rect(0, 0, dots(o.width()), min(dots(o.height()), size.Y)))
+	shrink(smaller, smaller.Rect, o.picture)
+	return overlay{o.box, smaller}
 }
 
 // writeSVG embeds the picture as a PNG file.

@@ -37,6 +37,12 @@ type band struct {
 	pixels *image.RGBA
 }
 
+// newBand starts with blank paper.
+func newBand(pixels *image.RGBA) band {
+	draw.Draw(pixels, pixels.Rect, image.NewUniform(paper), image.Point{}, draw.Src)
+	return band{drawing.NewRasterGraphicContext(pixels), pixels}
+}
+
 func (b band) meets(r reach) bool {
 	return r.bottom >= float64(b.pixels.Rect.Min.Y) && r.top <= float64(b.pixels.Rect.Max.Y)
 }
@@ -55,7 +61,7 @@ func (r *raster) rows(bandDots int) iter.Seq[[]byte] {
 		pixels := image.NewRGBA(image.Rect(0, 0, r.size.X, height))
 		for top := 0; top < r.size.Y; top += height {
 			pixels.Rect.Min.Y, pixels.Rect.Max.Y = top, min(top+height, r.size.Y)
-			r.paint(band{drawing.NewRasterGraphicContext(pixels), pixels})
+			r.paint(newBand(pixels))
 			for row := range slices.Chunk(pixels.Pix[:pixels.Rect.Dy()*pixels.Stride], pixels.Stride) {
 				if !yield(row) {
 					return
@@ -66,7 +72,6 @@ func (r *raster) rows(bandDots int) iter.Seq[[]byte] {
 }
 
 func (r *raster) paint(b band) {
-	draw.Draw(b.pixels, b.pixels.Rect, image.NewUniform(paper), image.Point{}, draw.Src)
 	for _, m := range r.marks {
 		if b.meets(m.reach) {
 			m.paint(b)

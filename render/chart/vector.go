@@ -17,7 +17,8 @@ type vector struct {
 	overlays []overlay // which the renderer cannot place
 }
 
-func (f *Figure) writeSVG(w io.Writer) error {
+// WriteSVG writes the figure as an SVG document.
+func (f *Figure) WriteSVG(w io.Writer) error {
 	v := &vector{Renderer: chartdraw.SVG(f.width, f.height)}
 	f.draw(canvas{v})
 	var drawn bytes.Buffer
@@ -30,6 +31,9 @@ func (f *Figure) writeSVG(w io.Writer) error {
 		return err
 	}
 	for _, o := range v.overlays {
+		if f.isResampled {
+			o = o.within(f.zoom)
+		}
 		if err := o.writeSVG(w); err != nil {
 			return err
 		}
