@@ -2,12 +2,17 @@
 
 package atomicfile
 
-import "os"
+import (
+	"errors"
+	"os"
+)
 
 // These systems have no locks.
 
 func openLock(dir string) (*os.File, error) { return os.Open(dir) }
-func claim(*os.File) bool                   { return true }
+func lockNow(*os.File) error                { return errors.ErrUnsupported }
+func meansHeld(error) bool                  { return false }
+func meansNoLocks(error) bool               { return true }
 func removeIfAbandoned(string)              {}
 
 func rename(draft *os.File, path string) error {

@@ -12,12 +12,14 @@ import (
 // openLock opens the directory, since the file itself is replaced.
 func openLock(dir string) (*os.File, error) { return os.Open(dir) }
 
-func flock(f *os.File) error { return unix.Flock(int(f.Fd()), unix.LOCK_EX|unix.LOCK_NB) }
+func lockNow(f *os.File) error { return unix.Flock(int(f.Fd()), unix.LOCK_EX|unix.LOCK_NB) }
 
-// claim locks a file until it is closed, unless another holds it. A file system without locks is used as it is.
-func claim(f *os.File) bool {
-	err := flock(f)
-	return !errors.Is(err, unix.EWOULDBLOCK) && !errors.Is(err, unix.EINTR)
+func meansHeld(err error) bool { return errors.Is(err, unix.EWOULDBLOCK) || errors.Is(err, unix.EINTR) }
+
+// meansNoLocks knows the answers of NFS without its lock service, and of clusters' file systems.
+func meansNoLocks(err error) bool {
+	const notSupported = unix.Errno(524) // Linux's own ENOTSUPP, which some drivers let out
+	return errors.Is(err, errors.ErrUnsupported) || errors.Is(err, unix.ENOLCK) || errors.Is(err, notSupported)
 }
 
 func removeIfAbandoned(draft string) {
@@ -26,7 +28,7 @@ func removeIfAbandoned(draft string) {
 		return
 	}
 	defer f.Close()
-	if flock(f) == nil {
+	if lockNow(f) == nil {
 		_ = os.Remove(draft)
 	}
 }

@@ -14,11 +14,15 @@ func openLock(string) (*os.File, error) {
 	return os.OpenFile(filepath.Join(os.TempDir(), "somrpm.lock"), os.O_RDWR|os.O_CREATE, 0o600)
 }
 
-// claim locks a file until it is closed, unless another holds it. A file system without locks is used as it is.
-func claim(f *os.File) bool {
+func lockNow(f *os.File) error {
 	const flags = windows.LOCKFILE_EXCLUSIVE_LOCK | windows.LOCKFILE_FAIL_IMMEDIATELY
-	err := windows.LockFileEx(windows.Handle(f.Fd()), flags, 0, 1, 0, new(windows.Overlapped))
-	return !errors.Is(err, windows.ERROR_LOCK_VIOLATION)
+	return windows.LockFileEx(windows.Handle(f.Fd()), flags, 0, 1, 0, new(windows.Overlapped))
+}
+
+func meansHeld(err error) bool { return errors.Is(err, windows.ERROR_LOCK_VIOLATION) }
+
+func meansNoLocks(err error) bool {
+	return errors.Is(err, errors.ErrUnsupported) || errors.Is(err, windows.ERROR_INVALID_FUNCTION)
 }
 
 // removeIfAbandoned relies on an open file not being removable. The age covers a draft that is closed to be renamed.

@@ -2,6 +2,8 @@ package atomicfile
 
 import (
 	"context"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"time"
 )
@@ -18,15 +20,42 @@ func Exclusively(ctx context.Context, path string, update func() error) error {
 	}
 	defer lock.Close()
 
+	if err := await(ctx, lock); err != nil {
+		return err
+	}
+	return update()
+}
+
+func await(ctx context.Context, lock *os.File) error {
 	const pause = 2 * time.Millisecond
-	for !claim(lock) {
+	for {
+		if isOurs, err := tryLock(lock); isOurs || err != nil {
+			return err
+		}
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-time.After(pause):
 		}
 	}
-	return update()
+}
+
+// tryLock locks a file until it is closed, unless another holds it. A file system without locks is used as it is.
+func tryLock(f *os.File) (isOurs bool, err error) {
+	switch err := lockNow(f); {
+	case err == nil, meansNoLocks(err):
+		return true, nil
+	case meansHeld(err):
+		return false, nil
+	default:
+		return false, &fs.PathError{Op: "lock", Path: f.Name(), Err: err}
+	}
+}
+
+// claim locks a draft, unless Sweep holds it.
+func claim(draft *os.File) bool {
+	isOurs, err := tryLock(draft)
+	return isOurs || err != nil
 }
 
 // patiently repeats an operation for a while, as long as it fails because a file is in use.
