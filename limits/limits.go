@@ -4,16 +4,13 @@
 //
 //	ctx = limits.With(ctx, limits.Limits{Threads: 4, Memory: 2 << 30})
 //
-// A job that cannot fit is refused with a [MemoryError] before it starts. The library
-// limits what it holds; to limit garbage too, a program also calls debug.SetMemoryLimit.
+// A job that cannot fit is refused with a [MemoryError] before it starts. The library limits what it holds, and
+// leaves the garbage collector to the program: to limit garbage too, call debug.SetMemoryLimit.
 package limits
 
 import (
 	"context"
 	"errors"
-	"math"
-	"runtime"
-	"runtime/metrics"
 )
 
 // Limits bound the library's work. The zero value is the whole machine.
@@ -22,6 +19,9 @@ type Limits struct {
 	Threads int `json:"threads,omitempty"`
 	// Memory is the most, in bytes, that the whole process should hold. Without it,
 	// a call may take three quarters of the memory of the machine, or of its container.
+	//
+	// A job is refused only if it is too large by itself, since what else is on the heap may be garbage.
+	// What it takes beyond its needs, to go faster, fits beside all that is on the heap.
 	Memory int64 `json:"memory,omitempty"`
 }
 
@@ -66,73 +66,4 @@ func tighter[T int | int64](a, b T) T {
 		return max(a, b, 0)
 	}
 	return min(a, b)
-}
-
-const (
-	// programBytes is for code, stacks and the runtime's own tables.
-	programBytes = 24 << 20
-	// Garbage gets leastGarbage, and one part in garbageParts of the limit.
-	leastGarbage = 8 << 20
-	garbageParts = 50
-)
-
-// Heap returns the limit to give debug.SetMemoryLimit, which does not count the program itself.
-func (l Limits) Heap() int64 {
-	heap := int64(math.MaxInt64)
-	if limit := l.process(); limit > 0 {
-		heap = max(limit-programBytes, programBytes)
-	}
-	return heap
-}
-
-// process returns the limit on the whole process, or 0 if it has none.
-func (l Limits) process() int64 { return tighter(l.Memory, addressable()) }
-
-// room returns the limit that binds a call, and how much of it is taken already.
-func room(ctx context.Context) (limit, taken int64) {
-	s := settingOf(ctx)
-	limit = s.allowance
-	if limit == 0 && s.Memory <= 0 {
-		limit = machineShare()
-	}
-	process := s.process()
-	if process == 0 {
-		return limit, 0
-	}
-	taken = programBytes + leastGarbage + process/garbageParts + liveHeap()
-	if limit > 0 && limit < process-taken {
-		return limit, 0
-	}
-	return process, taken
-}
-
-func machineShare() int64 {
-	const assumed = 4 << 30
-	total := installed()
-	if total == 0 {
-		total = assumed
-	}
-	return int64(min(total, math.MaxInt) / 4 * 3)
-}
-
-func liveHeap() int64 {
-	runtime.GC()
-	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(sample)
-	return int64(sample[0].Value.Uint64())
-}
-
-// Spare returns the bytes that are left once a job has what it needs, or else a *MemoryError.
-func Spare(ctx context.Context, job string, need int64) (int64, error) {
-	limit, taken := room(ctx)
-	if taken+need > limit {
-		return 0, &MemoryError{Job: job, Need: taken + need, Limit: limit}
-	}
-	return limit - taken - need, nil
-}
-
-// Require is Spare for a job that has no use for more than it needs.
-func Require(ctx context.Context, job string, need int64) error {
-	_, err := Spare(ctx, job, need)
-	return err
 }

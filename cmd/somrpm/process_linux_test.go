@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -22,6 +23,7 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/hyperspectral/npy"
 	"github.com/somrpm/somrpm/internal/testkit"
+	"github.com/somrpm/somrpm/limits"
 	"github.com/somrpm/somrpm/roi"
 	"github.com/somrpm/somrpm/som"
 )
@@ -57,12 +59,38 @@ func TestManyRegionsStayWithinTheMemoryLimit(t *testing.T) {
 	testkit.Check(m.Save("model.npz"))
 	const limit = 110
 	for _, line := range []string{"apply model.npz cube.npy -o applied", "fit cube.npy -o . --size 4 --epochs 1 --som-only --force"} {
-		output := testkit.Must(process(t.Context(), fmt.Sprintf("somrpm %s --memory %dMiB", line, limit)).Output())
-		var peak int
-		testkit.Must(fmt.Sscan(string(output[bytes.LastIndex(output, []byte(":"))+1:]), &peak))
-		if peak>>10 > limit {
-			t.Errorf("%s took %d MiB", line, peak>>10)
-		}
+		staysWithin(t, limit, line)
+	}
+}
+
+// staysWithin runs the command under a limit in MiB, and checks its peak.
+func staysWithin(t *testing.T, limit int, line string) {
+	t.Helper()
+	output := testkit.Must(process(t.Context(), fmt.Sprintf("somrpm %s --memory %dMiB", line, limit)).Output())
+	var peak int
+	testkit.Must(fmt.Sscan(string(output[bytes.LastIndex(output, []byte(":"))+1:]), &peak))
+	if peak>>10 > limit {
+		t.Errorf("%s took %d MiB", line, peak>>10)
+	}
+}
+
+func TestFiguresForPrintStayWithinTheMemoryLimit(t *testing.T) {
+	workspace(t)
+	succeed(t, "fit cube.npy --size 4 --epochs 1 --som-only -o out")
+	staysWithin(t, 100, "render out/model.npz -o print --width 170mm --dpi 900") // a page is 140 MiB
+}
+
+func TestTheCommandCountsWhatItHoldsButNotItsGarbage(t *testing.T) {
+	const held, job = 64 << 20, 64 << 20
+	l := limits.Limits{Memory: collect() + held + job}
+	defer takeCharge(l)()
+	ctx, ballast := limits.With(t.Context(), l), make([]byte, held)
+	if limits.Require(ctx, "a job", job) == nil {
+		t.Error("a job was let in beside what is held")
+	}
+	runtime.KeepAlive(ballast)
+	if err := limits.Require(ctx, "a job", job); err != nil {
+		t.Error(err)
 	}
 }
 

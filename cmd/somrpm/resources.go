@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"math"
 	"runtime"
@@ -10,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/somrpm/somrpm/internal/footprint"
 	"github.com/somrpm/somrpm/limits"
 )
 
@@ -31,16 +31,35 @@ func defineLimits(root *cobra.Command) func() {
 	lift := func() {}
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		cmd.SetContext(limits.With(cmd.Context(), l))
-		procs, heap := runtime.GOMAXPROCS(0), debug.SetMemoryLimit(-1)
-		if l.Threads > 0 && l.Threads < procs || l.Heap() < heap {
-			runtime.GOMAXPROCS(min(cmp.Or(max(l.Threads, 0), procs), procs))
-			debug.SetMemoryLimit(min(l.Heap(), heap))
-			lift = func() {
-				runtime.GOMAXPROCS(procs)
-				debug.SetMemoryLimit(heap)
-			}
-		}
+		lift = takeCharge(l)
 		return l.Check()
 	}
 	return func() { lift() }
+}
+
+// takeCharge applies limits to the runtime, which the library leaves alone. The function that it returns lifts them.
+func takeCharge(l limits.Limits) func() {
+	disown := footprint.Own(footprint.Owner{Ceiling: addressable, LiveHeap: collect})
+	procs, heap := runtime.GOMAXPROCS(0), debug.SetMemoryLimit(-1)
+	hasFewerThreads := l.Threads > 0 && l.Threads < procs
+	if hasFewerThreads {
+		runtime.GOMAXPROCS(l.Threads)
+	}
+	if limit := footprint.Limit(l.Memory); limit > 0 {
+		// The runtime does not count the program itself.
+		debug.SetMemoryLimit(min(max(limit-footprint.Program, footprint.Program), heap))
+	}
+	return func() {
+		if hasFewerThreads {
+			runtime.GOMAXPROCS(procs)
+		}
+		debug.SetMemoryLimit(heap)
+		disown()
+	}
+}
+
+// collect returns the bytes that outlive a collection.
+func collect() int64 {
+	runtime.GC()
+	return footprint.Metric("/gc/heap/live:bytes")
 }

@@ -1,12 +1,13 @@
-package limits
+package main
 
 import (
 	"fmt"
 	"math"
 	"os"
-	"runtime/metrics"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/somrpm/somrpm/internal/footprint"
 )
 
 // addressable returns the memory that ulimit -v and -d leave to the process, or 0 if they are not set.
@@ -23,12 +24,11 @@ func addressable() (limit int64) {
 	status, _ := os.ReadFile("/proc/self/statm") // without it, nothing counts as reserved
 	_, _ = fmt.Sscan(string(status), &allPages, &other, &other, &other, &other, &dataPages)
 
-	mapped := []metrics.Sample{{Name: "/memory/classes/total:bytes"}}
-	metrics.Read(mapped)
+	mapped := footprint.Metric("/memory/classes/total:bytes")
 	left := func(most uint64, pages int64) int64 {
 		// The heap grows by whole arenas, and cannot fill the gaps between large objects.
 		const arena = 64 << 20
-		reserved := max(pages*int64(os.Getpagesize())-int64(mapped[0].Value.Uint64()), 0)
+		reserved := max(pages*int64(os.Getpagesize())-mapped, 0)
 		return max((int64(min(most, math.MaxInt64))-reserved-arena)/3*2, 1)
 	}
 	return min(left(space.Cur, allPages), left(data.Cur, dataPages))

@@ -1,5 +1,5 @@
 //go:build !linux
 
-package limits
+package main
 
 func addressable() int64 { return 0 }
