@@ -115,7 +115,7 @@ func (r *fitRun) checkSummary(t *testing.T) {
 func (im fittedImage) speckle(palette []string) float64 {
 	colours := kit.Each(len(palette), func(k int) colorful.Color { return kit.Must(colorful.Hex(palette[k])) })
 	var adjacent, others []float64
-	placed := everyPixel.placed(im)
+	placed, counts := everyPixel.placed(im), im.counts(len(palette), everyPixel)
 	squared := func(a, b int) float64 { return math.Pow(colours[a].DistanceLab(colours[b]), 2) }
 	for _, pixel := range placed {
 		for axis := range 2 {
@@ -124,8 +124,7 @@ func (im fittedImage) speckle(palette []string) float64 {
 				adjacent = append(adjacent, squared(im.bmu[pixel], im.bmu[im.Pixel(at...)]))
 			}
 		}
-		others = append(others, stat.Mean(kit.Each(len(palette), func(k int) float64 { return squared(im.bmu[pixel], k) }),
-			im.counts(len(palette), everyPixel)))
+		others = append(others, stat.Mean(kit.Each(len(palette), func(k int) float64 { return squared(im.bmu[pixel], k) }), counts))
 	}
 	return stat.Mean(adjacent, nil) / stat.Mean(others, nil)
 }

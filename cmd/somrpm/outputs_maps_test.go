@@ -128,6 +128,7 @@ func (r *fitRun) wantLattice(t *testing.T, cells kit.Marks) {
 		x, y := r.neuronPlace(k)
 		got := []float64{(cell.Centre().X - first.X) / unit, (cell.Centre().Y - first.Y) / unit, cell.Extent().X / unit}
 		kit.WantAllNear(t, "a cell's place and width", got, []float64{x - start, y, 1}, 0.06)
+		kit.WantNear(t, "a cell's height", cell.Extent().Y/cell.Extent().X, 1+bit(!r.isSquare)*(2/math.Sqrt(3)-1), 0.03)
 	}
 }
 
@@ -155,6 +156,7 @@ func (r *fitRun) checkHistogram(t *testing.T, figure kit.Figure, palette []strin
 			k++
 			continue
 		}
+		kit.WantNear(t, "a filling's proportions", shape.Extent().Y, shape.Extent().X*cells[k].Extent().Y/cells[k].Extent().X, 3)
 		filled[k], colours[k] = math.Pow(shape.Extent().X/cells[k].Extent().X, 2), shape.Colour
 	}
 	r.wantLattice(t, cells[:len(counts)])

@@ -96,16 +96,26 @@ func (r *fitRun) checkLogSpectra(t *testing.T, path string, groups ...pixelGroup
 			kit.WantClose(t, "a decade", kit.Number(label), bottom*math.Pow(10, float64(j)), 1e-9)
 			plot.Y.Labels[j] = fmt.Sprint(j)
 		}
-		mean, _ := kit.MeanAndSpread(r.spectra(groups[i]))
-		decades := kit.Each(len(mean), func(c int) float64 {
-			if mean[c] == 0 {
-				return 0
-			}
-			return math.Log10(mean[c] / bottom)
-		})
+		decades := func(values []float64) []float64 {
+			return kit.Each(len(values), func(c int) float64 { return math.Log10(max(values[c]/bottom, 1)) })
+		}
+		mean, spread := kit.MeanAndSpread(r.spectra(groups[i]))
 		lines := plot.Only("line")
-		r.wantSpectrum(t, plot, lines[len(lines)-1].Colour, decades)
+		r.wantSpectrum(t, plot, lines[len(lines)-1].Colour, decades(mean))
+		r.wantSpectrum(t, plot, lines[0].Colour, decades(floats.AddTo(spread, mean, spread)))
+		kit.WantEqual(t, "the decades", []float64{bottom, bottom * math.Pow(10, float64(len(plot.Y.Labels)-1))}, r.decadesOf(groups))
 	}
+}
+
+// decadesOf returns the powers of ten that enclose some groups' spectra.
+func (r *fitRun) decadesOf(groups []pixelGroup) []float64 {
+	var shown []float64
+	for _, g := range groups {
+		mean, spread := kit.MeanAndSpread(r.spectra(g))
+		shown = slices.Concat(shown, mean, floats.AddTo(spread, mean, spread))
+	}
+	shown = slices.DeleteFunc(shown, func(v float64) bool { return v == 0 })
+	return []float64{math.Pow(10, math.Floor(math.Log10(slices.Min(shown)))), math.Pow(10, math.Ceil(math.Log10(slices.Max(shown))))}
 }
 
 // wantSpectrumTable checks the columns of a mean and a standard deviation.
@@ -205,6 +215,7 @@ func (r *fitRun) checkHeatMap(t *testing.T, figure kit.Figure, groups []pixelGro
 			cell, written := cellAt(t, figure, kit.Point{X: column.Centre().X, Y: row.Centre().Y})
 			d := effects[i][c]
 			kit.WantNear(t, "the effect of "+column.Text+" in "+g.name, kit.Number(written.Texts()[0]), d, 0.051)
+			kit.WantPhraseIf(t, d < 0, written.Texts()[0], "−")
 			rgb := kit.RGB(cell.Colour)
 			kit.WantEqual(t, "a cell is warm", rgb[0] > rgb[2], d >= 0)
 			kit.WantNear(t, "a cell's depth of colour", 1-slices.Min(rgb)/255, min(math.Abs(d)/3, 1), 0.04)
@@ -240,21 +251,23 @@ func wantLegible(t *testing.T, cell kit.Mark, texts kit.Marks) {
 func checkConfusion(t *testing.T, path string, names []string, counts [][]float64, accuracy float64) {
 	figure := kit.ReadFigure(t, path)
 	kit.WantPhrase(t, figure.Texts()[0], "accuracy %.1f%%", 100*accuracy)
-	places := func(name string) (row, column kit.Point) {
-		labels := slices.DeleteFunc(figure.Only("text"), func(m kit.Mark) bool { return m.Text != name })
-		return labels[0].Centre(), labels[1].Centre()
-	}
 	for i, known := range names {
 		for j, given := range names {
-			row, _ := places(known)
-			_, column := places(given)
-			cell, written := cellAt(t, figure, kit.Point{X: column.X, Y: row.Y})
+			cell, written := cellAt(t, figure, confusionPlace(figure, known, given))
 			share := counts[i][j] / floats.Sum(counts[i])
 			kit.WantEqual(t, known+" taken for "+given, written.Texts(), []any{fmt.Sprintf("%.1f%%", 100*share), counts[i][j]})
 			kit.WantNear(t, "a cell's depth of colour", 1-slices.Min(kit.RGB(cell.Colour))/255, share, 0.07)
 			wantLegible(t, cell, written)
 		}
 	}
+}
+
+// confusionPlace is level with one name's first label, and beneath the other's second.
+func confusionPlace(figure kit.Figure, known, given string) kit.Point {
+	labels := func(name string) kit.Marks {
+		return slices.DeleteFunc(figure.Only("text"), func(m kit.Mark) bool { return m.Text != name })
+	}
+	return kit.Point{X: labels(given)[1].Centre().X, Y: labels(known)[0].Centre().Y}
 }
 
 // accuracyOf returns the share that is classed rightly, and the mean of that over the classes.

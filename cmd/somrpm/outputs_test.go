@@ -190,6 +190,7 @@ func TestOutputsOfAnImage(t *testing.T) {
 	t.Run("classes", func(t *testing.T) {
 		skipIfShort(t)
 		r.checkClasses(t)
+		r.checkRegionClasses(t)
 	})
 }
 
@@ -237,6 +238,8 @@ func TestOutputsOfTwoSamples(t *testing.T) {
 	r.checkPhases(t, segments)
 	r.checkExports(t, "", r.palette, segments)
 	regions := r.checkSharedRegions(t)
+	r.checkAppliedRegions(t, regions)
+	r.checkOverlappingShares(t, slices.Concat(regions, segments.groups))
 	r.runCompare(t, "three", "first second third", regions...)
 	sampleWithin := func(name string) pixelGroup {
 		return pixelGroup{name, func(im fittedImage, pixel int) bool { return im.Name == name && regions[1].has(im, pixel) }}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -15,8 +16,11 @@ import (
 
 // wantFileCount checks "Wrote FILE and N more", for a folder that was new.
 func wantFileCount(t *testing.T, said, dir string) {
-	const theFirstAndTheirList = 2
-	kit.WantPhrase(t, said, "similarity.png and %d more", len(kit.Must(os.ReadDir(dir)))-theFirstAndTheirList)
+	var results []string
+	for _, pattern := range []string{"/*.png", "/*.svg", "/*.csv", "/*/*"} {
+		results = append(results, kit.Must(filepath.Glob(dir+pattern))...)
+	}
+	kit.WantPhrase(t, said, "similarity.png and %d more", len(results)-1)
 }
 
 func TestOutputsOfASweep(t *testing.T) {

@@ -3,6 +3,7 @@ package testkit
 import (
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -108,6 +109,9 @@ func (p Plot) checkMarksFillTheFrame() {
 	if low, high := all.Bounds(); !p.frame.Covers(low) || !p.frame.Covers(high) {
 		p.t.Errorf("%s: marks from %v to %v leave the axes", p.name, low, high)
 	}
+	if shape := p.frame.Extent(); shape.Y > shape.X || shape.Y < shape.X/12 {
+		p.t.Errorf("%s: the axes measure %v", p.name, shape)
+	}
 	if all.Extent().X < p.frame.Extent().X/4 {
 		p.t.Errorf("%s: the marks take little of the plot's width", p.name)
 	}
@@ -125,7 +129,20 @@ func (p Plot) WantLinear(a Axis, direction float64) {
 	if len(a.Labels) < 2 || !(a.step()*direction > 0) {
 		p.t.Fatalf("%s: an axis has the ticks %v at %v", p.name, a.Labels, a.Places)
 	}
+	low, high := p.frame.Bounds()
+	if direction == Upwards {
+		low.X, high.X = low.Y, high.Y
+	}
+	// The last tick may be dropped, where its label would leave the page.
+	const leastGap = 40
+	gap := math.Abs(a.Places[1] - a.Places[0])
+	if gap < leastGap || slices.Min(a.Places)-low.X > gap+2 || high.X-slices.Max(a.Places) > gap+leastGap {
+		p.t.Errorf("%s: the ticks at %v do not cover their axis evenly", p.name, a.Places)
+	}
 	for i, label := range a.Labels {
+		if strings.HasPrefix(label, "-") || Number(label) == 0 && label != "0" {
+			p.t.Errorf("%s: a tick is written as %s", p.name, label)
+		}
 		WantNear(p.t, p.name+": the value at the tick "+label, a.Value(a.Places[i]), Number(label), a.Precision())
 	}
 }
