@@ -46,7 +46,9 @@ func serveVolume(t *testing.T) servedVolume {
 	dir := t.TempDir()
 	reading := hyperspectral.Reading{PixelSize: voxelWidth, PixelHeight: voxelHeight, PixelDepth: voxelDepth}
 	cube := kit.Must(cubefile.Path(v.Save(dir)).Open(t.Context(), reading))
-	model, path := kit.Must(somrpm.Fit(t.Context(), cube, somrpm.Recipe{SOM: som.Options{Size: 4, Epochs: 8}})), dir+"/model.npz"
+	model, path := kit.Must(
+		somrpm.Fit(t.Context(), cube, somrpm.Recipe{SOM: som.Options{Size: 4, Epochs: 8}}),
+	), dir+"/model.npz"
 	kit.Check(model.Save(path))
 	explorer := kit.Must(explore.New(t.Context(), model, explore.Options{Path: path, Cube: cube}))
 	t.Cleanup(func() {
@@ -99,7 +101,14 @@ func (v servedVolume) wantHeat(panel kit.Panel, depth int, values []float64) {
 
 func (v servedVolume) wantMap(t *testing.T, picture image.Image, depth int, palette []string) {
 	t.Helper()
-	kit.WantPicture(t, "the map", picture, v.Shape[1], v.Shape[0], func(x, y int) string { return palette[v.bmu[v.Pixel(y, x, depth)]] })
+	kit.WantPicture(
+		t,
+		"the map",
+		picture,
+		v.Shape[1],
+		v.Shape[0],
+		func(x, y int) string { return palette[v.bmu[v.Pixel(y, x, depth)]] },
+	)
 }
 
 // draw makes a region of a rectangle at the first depth, and returns a mask of it and its spectra.
@@ -115,7 +124,12 @@ func (v servedVolume) draw(t *testing.T, name string, area image.Rectangle) (mas
 	}
 	v.get(t, "state", &state)
 	drawn := state.Regions[len(state.Regions)-1]
-	v.request(t, http.MethodPost, "rename", fmt.Sprintf(`{"id": %d, "version": %q, "newName": %q}`, drawn.ID, drawn.Version, name))
+	v.request(
+		t,
+		http.MethodPost,
+		"rename",
+		fmt.Sprintf(`{"id": %d, "version": %q, "newName": %q}`, drawn.ID, drawn.Version, name),
+	)
 	mask = make([]float64, len(v.bmu))
 	for pixel, spectrum := range v.Spectra {
 		if at := v.Place(pixel); at[2] == 0 && image.Pt(at[1], at[0]).In(area) {
@@ -149,11 +163,21 @@ func TestLayersShowTheCube(t *testing.T) {
 	wantLayer := func(query, title string, depth int, values []float64) {
 		l := layer(fmt.Sprint(query, "&index=", depth))
 		low, high, isClipped := kit.ScaleOf(values)
-		kit.WantEqual(t, query, []any{l.Title, l.Scale.Low, l.Scale.High, l.Scale.Clipped}, []any{title, low, high, isClipped})
+		kit.WantEqual(
+			t,
+			query,
+			[]any{l.Title, l.Scale.Low, l.Scale.High, l.Scale.Clipped},
+			[]any{title, low, high, isClipped},
+		)
 		key.Picture = kit.DecodePNG(l.PNG)
 		key.WantValues(low, high, v.atDepth(depth, func(pixel int) float64 { return values[pixel] }), v.dot)
 	}
-	wantLayer("layer=total", "Total of the channels", 0, kit.Each(len(v.bmu), func(pixel int) float64 { return floats.Sum(v.Spectra[pixel]) }))
+	wantLayer(
+		"layer=total",
+		"Total of the channels",
+		0,
+		kit.Each(len(v.bmu), func(pixel int) float64 { return floats.Sum(v.Spectra[pixel]) }),
+	)
 	wantLayer("layer=ion&channel=1", "Channel 55.05", 0, kit.Column(v.Spectra, 1))
 	wantLayer("layer=ion&channel=1", "Channel 55.05", 2, kit.Column(v.Spectra, 1))
 	wantLayer("layer=ion&channel=4", "Channel 104.11", 2, kit.Column(v.Spectra, 4))
@@ -197,7 +221,12 @@ func TestThePageIsGivenTheModel(t *testing.T) {
 	for _, k := range v.bmu {
 		counts[k]++
 	}
-	kit.WantEqual(t, "the state", []any{state.Shape, state.Measured, state.Counts, state.FullCell}, []any{v.Shape, len(v.bmu), counts, slices.Max(counts)})
+	kit.WantEqual(
+		t,
+		"the state",
+		[]any{state.Shape, state.Measured, state.Counts, state.FullCell},
+		[]any{v.Shape, len(v.bmu), counts, slices.Max(counts)},
+	)
 	kit.WantEqual(t, "the pixels' sides", state.PixelSides["depth"], []float64{voxelWidth, voxelHeight})
 	kit.WantAllNear(t, "a centre", state.Centres[6], []float64{2, math.Sqrt(3) / 2}, 1e-9)
 
@@ -209,7 +238,12 @@ func TestThePageIsGivenTheModel(t *testing.T) {
 	content := v.request(t, http.MethodGet, "plane?index=2", "").Body.Bytes()
 	plane := make([]int32, len(content)/4)
 	kit.Must(binary.Decode(content, binary.LittleEndian, plane))
-	kit.WantEqual(t, "the plane", plane, append([]float64{16, 12}, v.atDepth(2, func(pixel int) float64 { return float64(v.bmu[pixel]) })...))
+	kit.WantEqual(
+		t,
+		"the plane",
+		plane,
+		append([]float64{16, 12}, v.atDepth(2, func(pixel int) float64 { return float64(v.bmu[pixel]) })...),
+	)
 
 	mean, _ := kit.MeanAndSpread(v.Spectra)
 	for query, want := range map[string][]float64{
@@ -228,7 +262,12 @@ func TestDownloadsHoldTheirValues(t *testing.T) {
 	_, others := v.draw(t, "paper", image.Rect(9, 0, 16, 5))
 
 	v.wantMap(t, kit.DecodePNG(v.download(t, "similarity.png&index=2", "depth2-similarity.png")), 2, v.palette)
-	kit.WantEqual(t, "the mask", kit.ParseArray(v.download(t, "mask.npy&region=ink", "roi-ink-mask.npy")), kit.Array{Shape: v.Shape, Values: mask})
+	kit.WantEqual(
+		t,
+		"the mask",
+		kit.ParseArray(v.download(t, "mask.npy&region=ink", "roi-ink-mask.npy")),
+		kit.Array{Shape: v.Shape, Values: mask},
+	)
 	faithful := v.arrays["faithful_colours"].Colours()
 	for pixel, row := range kit.ParseCSV(v.download(t, "pixels.csv&scheme=faithful", "pixels.csv")) {
 		kit.WantEqual(t, "a pixel", []any{row.Cells("row", "col", "depth"), row.Cells("bmu", "colour", "region ink")},
@@ -245,13 +284,21 @@ func TestDownloadsHoldTheirValues(t *testing.T) {
 	var comparison struct{ Names, Figures []string }
 	v.get(t, "comparison?name=ink&name=paper", &comparison)
 	kit.WantEqual(t, "the regions and figures", []any{comparison.Names, len(comparison.Figures)}, "[[ink paper] 5]")
-	kit.WantPhrase(t, kit.ParseFigure(t, "the difference", []byte(comparison.Figures[0])).Plots(1)[0].Title, "ink minus paper")
+	kit.WantPhrase(
+		t,
+		kit.ParseFigure(t, "the difference", []byte(comparison.Figures[0])).Plots(1)[0].Title,
+		"ink minus paper",
+	)
 
 	const query = "&layer=ion&channel=0&beside=true&outline=ink&ramp=grey&title=Mine&width=127&dpi=100"
 	figure := kit.ParseFigure(t, "the figure", v.download(t, "figure.svg"+query, "depth0-ion-0-figure.svg"))
 	panels := figure.Panels(2)
-	kit.WantEqual(t, "the titles, ramp and width", []string{panels[0].Title, panels[1].Title, panels[1].Ramp[0], figure.Printed[0]},
-		[]string{"(a) block.npy, depth 0", "(b) Mine, depth 0", "#000000", "127.0mm"})
+	kit.WantEqual(
+		t,
+		"the titles, ramp and width",
+		[]string{panels[0].Title, panels[1].Title, panels[1].Ramp[0], figure.Printed[0]},
+		[]string{"(a) block.npy, depth 0", "(b) Mine, depth 0", "#000000", "127.0mm"},
+	)
 	v.wantMap(t, panels[0].Picture, 0, v.palette)
 	v.wantHeat(panels[1], 0, kit.Column(v.Spectra, 0))
 	_, colours := figure.Legend()
@@ -275,10 +322,18 @@ func TestSegmentsAgreeWhereverTheyAreServed(t *testing.T) {
 	v.get(t, "segments", &described)
 	kit.WantEqual(t, "the rows and figures", []int{len(described.Rows), len(described.Figures)}, []int{3, 2})
 	palette := kit.Each(len(colours), func(k int) string { return kit.Hex(colours[k]...) })
-	figure := kit.ParseFigure(t, "the segments", v.download(t, "figure.svg&layer=segments&index=1", "depth1-segments-figure.svg"))
+	figure := kit.ParseFigure(
+		t,
+		"the segments",
+		v.download(t, "figure.svg&layer=segments&index=1", "depth1-segments-figure.svg"),
+	)
 	v.wantMap(t, figure.Panels(1)[0].Picture, 1, palette)
 
-	markers, report := kit.ParseCSV(v.download(t, "markers.csv", "markers.csv")), kit.ParsePage(v.download(t, "report.html", "report.html"))
+	markers, report := kit.ParseCSV(
+		v.download(t, "markers.csv", "markers.csv"),
+	), kit.ParsePage(
+		v.download(t, "report.html", "report.html"),
+	)
 	for _, row := range described.Rows {
 		var own, rest [][]float64
 		for pixel, spectrum := range v.Spectra {
@@ -290,9 +345,22 @@ func TestSegmentsAgreeWhereverTheyAreServed(t *testing.T) {
 		}
 		effects := kit.CohensD(own, rest)
 		best := floats.MaxIdx(effects)
-		kit.WantPhrase(t, strings.Join(row, " "), "%.1f%% %s (d = %.2f)", 100*float64(len(own))/float64(len(v.bmu)), v.Labels[best], effects[best])
+		kit.WantPhrase(
+			t,
+			strings.Join(row, " "),
+			"%.1f%% %s (d = %.2f)",
+			100*float64(len(own))/float64(len(v.bmu)),
+			v.Labels[best],
+			effects[best],
+		)
 		kit.WantEqual(t, "the report's row", report.Row(row[0]), row[1:])
 		first := markers[slices.IndexFunc(markers, func(r kit.Record) bool { return r["name"] == row[0] })]
-		kit.WantAllNear(t, "the first marker", first.Numbers("channel", "effect_size"), []float64{float64(best), effects[best]}, 1e-9)
+		kit.WantAllNear(
+			t,
+			"the first marker",
+			first.Numbers("channel", "effect_size"),
+			[]float64{float64(best), effects[best]},
+			1e-9,
+		)
 	}
 }

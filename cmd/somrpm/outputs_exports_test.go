@@ -9,7 +9,13 @@ import (
 	kit "github.com/somrpm/somrpm/internal/testkit"
 )
 
-func (r *fitRun) checkExports(t *testing.T, flags string, palette []string, segments *segmentRun, regions ...pixelGroup) {
+func (r *fitRun) checkExports(
+	t *testing.T,
+	flags string,
+	palette []string,
+	segments *segmentRun,
+	regions ...pixelGroup,
+) {
 	for _, name := range []string{"pixels.csv", "map.mat", "map.tif"} {
 		said := succeed(t, fmt.Sprintf("export %s exported/%s %s", r.model(), name, flags))
 		kit.WantPhrase(t, said, "Wrote into exported: %s", name[:3])
@@ -25,7 +31,13 @@ func (r *fitRun) checkExports(t *testing.T, flags string, palette []string, segm
 	}
 }
 
-func (r *fitRun) checkPixelTable(t *testing.T, path string, palette []string, segments *segmentRun, regions ...pixelGroup) {
+func (r *fitRun) checkPixelTable(
+	t *testing.T,
+	path string,
+	palette []string,
+	segments *segmentRun,
+	regions ...pixelGroup,
+) {
 	rows := kit.ReadCSV(path)
 	for _, im := range r.images {
 		for pixel, k := range im.bmu {
@@ -79,7 +91,14 @@ func (r *fitRun) checkFieldCoordinates(t *testing.T) {
 	kit.WantAllNear(t, "the GeoTIFF's transformation", tags[transformationTag][:8], slices.Concat(east, north), 1e-6)
 }
 
-func (r *fitRun) checkMAT(t *testing.T, path string, im fittedImage, palette []string, segments *segmentRun, regions []pixelGroup) {
+func (r *fitRun) checkMAT(
+	t *testing.T,
+	path string,
+	im fittedImage,
+	palette []string,
+	segments *segmentRun,
+	regions []pixelGroup,
+) {
 	file := kit.ReadMAT(path)
 	want := func(name string, shape []int, values any) {
 		t.Helper()
@@ -93,7 +112,12 @@ func (r *fitRun) checkMAT(t *testing.T, path string, im fittedImage, palette []s
 	want("segments", im.Shape, segments.labels[im.Name])
 	want("segment_numbers", []int{len(segments.numbers), 1}, segments.numbers)
 	kit.WantEqual(t, "segment_names", file["segment_names"].Texts, namesOf(segments.groups))
-	kit.WantEqual(t, "region_names", slices.Sorted(slices.Values(file["region_names"].Texts)), slices.Sorted(slices.Values(namesOf(regions))))
+	kit.WantEqual(
+		t,
+		"region_names",
+		slices.Sorted(slices.Values(file["region_names"].Texts)),
+		slices.Sorted(slices.Values(namesOf(regions))),
+	)
 	labels := slices.Clone(im.Labels)
 	if im.Name == "field" {
 		labels = slices.Delete(labels, fieldBadChannel, fieldBadChannel+1)
@@ -122,7 +146,13 @@ func levelsOf(colours []string, withOpacity bool) (levels []float64) {
 	return levels
 }
 
-func (im fittedImage) checkTIFFs(t *testing.T, stem string, palette []string, segments *segmentRun, regions []pixelGroup) {
+func (im fittedImage) checkTIFFs(
+	t *testing.T,
+	stem string,
+	palette []string,
+	segments *segmentRun,
+	regions []pixelGroup,
+) {
 	want := func(suffix string, values any) {
 		t.Helper()
 		got, _ := kit.ReadTIFF(stem + suffix + ".tif")
@@ -134,9 +164,14 @@ func (im fittedImage) checkTIFFs(t *testing.T, stem string, palette []string, se
 	for _, g := range regions {
 		want("-roi-"+g.name, g.mask(im))
 	}
-	kit.WantEqual(t, "the segments' key", kit.ReadCSV(stem+"-segments.csv"), kit.Each(len(segments.numbers), func(i int) kit.Record {
-		return kit.Record{"segment": fmt.Sprint(segments.numbers[i]), "name": segments.groups[i].name}
-	}))
+	kit.WantEqual(
+		t,
+		"the segments' key",
+		kit.ReadCSV(stem+"-segments.csv"),
+		kit.Each(len(segments.numbers), func(i int) kit.Record {
+			return kit.Record{"segment": fmt.Sprint(segments.numbers[i]), "name": segments.groups[i].name}
+		}),
+	)
 	if im.isVolume() {
 		const xResolutionTag, yResolutionTag, micron = 282, 283, 1e-6
 		_, tags := kit.ReadTIFF(stem + ".tif")

@@ -26,13 +26,19 @@ func TestOutputsOfARarePhase(t *testing.T) {
 		return at[1] / 30
 	})
 	s.Save(".")
-	r := runFit(t, "out", "fit speck.npy --preprocess tic --size 6 --epochs 20 --sigma-min 0.01 --keep-outliers --som-only", [3]float64{}, s)
+	r := runFit(
+		t,
+		"out",
+		"fit speck.npy --preprocess tic --size 6 --epochs 20 --sigma-min 0.01 --keep-outliers --som-only",
+		[3]float64{},
+		s,
+	)
 	kit.WantPhrase(t, kit.ReadFigure(t, "out/errors.svg").Plots(2)[0].Title, "measured on 1024 pixels")
 
-	found := &segmentRun{said: succeed(t, "segment out/model.npz --svg -o out"+r.cubes)}
+	found := &segmentRun{said: succeed(t, "segment out/model.npz --svg -o out --count 4"+r.cubes)}
 	kit.DecodeFile("out/segments.json", &found.summary)
 	found.groups = make([]pixelGroup, found.summary.Count)
-	found.checkEvidence(t, "out", true)
+	found.checkEvidence(t, "out", false)
 	said, areas := strings.Join(strings.Fields(found.said), " "), kit.ReadCSV("out/areas.csv")
 	for i, listed := range found.summary.Segments {
 		kit.WantEqual(t, listed.Name+" is rare", listed.Rare, listed.Pixels == rarePixels)
@@ -77,7 +83,9 @@ func TestOutputsOfManyClasses(t *testing.T) {
 
 	for class, plot := range kit.ReadFigure(t, "out/segment-spectra.svg").Plots(classes) {
 		plot.WantTitles("Channel", "Mean (pale: + 1 SD)")
-		mean, spread := kit.MeanAndSpread(r.spectra(pixelGroup{has: func(_ fittedImage, pixel int) bool { return s.Phases[pixel] == class }}))
+		mean, spread := kit.MeanAndSpread(
+			r.spectra(pixelGroup{has: func(_ fittedImage, pixel int) bool { return s.Phases[pixel] == class }}),
+		)
 		var x, tips, means []float64
 		for c := range classes {
 			x, means = append(x, float64(c), float64(c)), append(means, 0, mean[c])
@@ -88,7 +96,12 @@ func TestOutputsOfManyClasses(t *testing.T) {
 		for _, label := range plot.Only("text") {
 			start, isCut := strings.CutSuffix(label.Text, "…")
 			c := int(-kit.Number(start))
-			kit.WantEqual(t, label.Text, []bool{strings.HasPrefix(labels[c], start), isCut, len(start) < 30}, []bool{true, c == 0, true})
+			kit.WantEqual(
+				t,
+				label.Text,
+				[]bool{strings.HasPrefix(labels[c], start), isCut, len(start) < 30},
+				[]bool{true, c == 0, true},
+			)
 		}
 	}
 }
@@ -117,7 +130,13 @@ func (r *fitRun) checkRegionClasses(t *testing.T) {
 	kit.Check(os.WriteFile("moved/model.npz", kit.Must(os.ReadFile(r.model())), 0o644))
 	said := succeed(t, "segment moved/model.npz -o moved --classes left,right --raw"+r.cubes)
 	im := r.images[0]
-	shared := len(pixelGroup{has: func(im fittedImage, pixel int) bool { return left.has(im, pixel) && right.has(im, pixel) }}.placed(im))
+	shared := len(
+		pixelGroup{
+			has: func(im fittedImage, pixel int) bool { return left.has(im, pixel) && right.has(im, pixel) },
+		}.placed(
+			im,
+		),
+	)
 	kit.WantPhrase(t, said, "%d pixels are in several regions", shared)
 	kit.WantPhrase(t, said, "Markers, as measured")
 	var found segmentRun
@@ -136,7 +155,10 @@ func TestOutputsOfADeepVolumeWithABaseline(t *testing.T) {
 	const baseline, height = 9000, 3000
 	labels := kit.Each(channels, func(c int) string { return fmt.Sprint(2000 - 10*c) })
 	s := kit.NewSpecimen("core", []int{4, 5, depths}, labels, kit.Each(2, func(phase int) []float64 {
-		return kit.Each(channels, func(c int) float64 { return baseline + height*float64(phase)*math.Exp(-math.Pow(float64(c-band), 2)/4) })
+		return kit.Each(
+			channels,
+			func(c int) float64 { return baseline + height*float64(phase)*math.Exp(-math.Pow(float64(c-band), 2)/4) },
+		)
 	}), func(at []int) int { return at[2] / 25 })
 	s.Save(".")
 	r := runFit(t, "out", "fit core.npy --preprocess baseline --size 2 --epochs 3 --som-only", [3]float64{}, s)

@@ -95,8 +95,18 @@ func (r *fitRun) checkSummary(t *testing.T) {
 			kit.WantEqual(t, "a sample's name", sample.Name, im.Name)
 		}
 	}
-	kit.WantAllNear(t, "the pixels, QE, speckle and novelty", []float64{float64(fit.Pixels), fit.QE, fit.Speckle, fit.Unfamiliar},
-		[]float64{floats.Sum(pixels), stat.Mean(distances, nil), stat.Mean(speckles, pixels), stat.Mean(unfamiliar, pixels)}, 1e-9)
+	kit.WantAllNear(
+		t,
+		"the pixels, QE, speckle and novelty",
+		[]float64{float64(fit.Pixels), fit.QE, fit.Speckle, fit.Unfamiliar},
+		[]float64{
+			floats.Sum(pixels),
+			stat.Mean(distances, nil),
+			stat.Mean(speckles, pixels),
+			stat.Mean(unfamiliar, pixels),
+		},
+		1e-9,
+	)
 	kit.WantEqual(t, "the size", []any{fit.Settings["rows"], fit.Settings["cols"]}, []int{r.rows, r.cols})
 	kit.WantPhrase(t, r.said, "%d samples, QE %.4g, TE %.4f", fit.Pixels, fit.QE, fit.TE)
 	kit.WantPhrase(t, r.said, "Spearman %.3f, Pearson %.3f, trustworthiness %.3f",
@@ -124,7 +134,10 @@ func (im fittedImage) speckle(palette []string) float64 {
 				adjacent = append(adjacent, squared(im.bmu[pixel], im.bmu[im.Pixel(at...)]))
 			}
 		}
-		others = append(others, stat.Mean(kit.Each(len(palette), func(k int) float64 { return squared(im.bmu[pixel], k) }), counts))
+		others = append(
+			others,
+			stat.Mean(kit.Each(len(palette), func(k int) float64 { return squared(im.bmu[pixel], k) }), counts),
+		)
 	}
 	return stat.Mean(adjacent, nil) / stat.Mean(others, nil)
 }
@@ -141,9 +154,17 @@ func (r *fitRun) checkTraining(t *testing.T) {
 	kit.WantPhrase(t, plots[0].Title, "%d×%d", r.rows, r.cols)
 	kit.WantPhraseIf(t, false, plots[0].Title, "measured on")
 	plots[0].WantTitles("", "Quantisation error")
-	plots[0].WantPoints(plots[0].Only("line"), countingFrom(1, epochs), kit.Each(epochs, func(i int) float64 { return fit.History[i].QE }))
+	plots[0].WantPoints(
+		plots[0].Only("line"),
+		countingFrom(1, epochs),
+		kit.Each(epochs, func(i int) float64 { return fit.History[i].QE }),
+	)
 	plots[1].WantTitles("Epoch", "Topographic error")
-	plots[1].WantPoints(plots[1].Only("line"), countingFrom(1, epochs), kit.Each(epochs, func(i int) float64 { return fit.History[i].TE }))
+	plots[1].WantPoints(
+		plots[1].Only("line"),
+		countingFrom(1, epochs),
+		kit.Each(epochs, func(i int) float64 { return fit.History[i].TE }),
+	)
 	for _, plot := range plots {
 		kit.WantPhraseIf(t, false, fmt.Sprint(plot.X.Labels), ".")
 	}
@@ -170,7 +191,12 @@ func (r *fitRun) checkTraining(t *testing.T) {
 func checkShepard(t *testing.T, path string, want reportedFidelity) {
 	plot := kit.ReadFigure(t, path).Plots(1)[0]
 	plot.WantTitles("Distance between two spectra", "Distance in the map")
-	kit.WantEqual(t, "the title", plot.Title, fmt.Sprintf("Spearman %.3f, trustworthiness %.3f", want.Spearman, want.Trustworthiness))
+	kit.WantEqual(
+		t,
+		"the title",
+		plot.Title,
+		fmt.Sprintf("Spearman %.3f, trustworthiness %.3f", want.Spearman, want.Trustworthiness),
+	)
 	spectral, mapped := plot.Values(plot.Only("dot").Places())
 	kit.WantNear(t, path+": the dots' correlation", stat.Correlation(spectral, mapped, nil), want.Pearson, 0.05)
 	// Pixels of one neuron have one colour, but never one spectrum.
@@ -213,7 +239,10 @@ func (r *fitRun) checkNovelty(t *testing.T) {
 		im.wantHeat(t, panel, scores, 0, 2, false)
 		im.eachDepthFile(stem+"novelty", func(path string, depth int) {
 			panel.Picture = readPNG(path)
-			plane := kit.Each(im.Shape[0]*im.Shape[1], func(i int) float64 { return scores[im.Pixel(i/im.Shape[1], i%im.Shape[1], depth)] })
+			plane := kit.Each(
+				im.Shape[0]*im.Shape[1],
+				func(i int) float64 { return scores[im.Pixel(i/im.Shape[1], i%im.Shape[1], depth)] },
+			)
 			panel.WantValues(0, 2, plane, func(i int) (x, y int) { return i % im.Shape[1], i / im.Shape[1] })
 		})
 
@@ -222,13 +251,25 @@ func (r *fitRun) checkNovelty(t *testing.T) {
 		if len(r.images) > 1 {
 			where = " in " + im.Name
 		}
-		kit.WantPhrase(t, r.said, "Novelty%s: %.2g%% of the pixels are unusual, in %d place", where, 100*sample.Unfamiliar, len(clusters))
+		kit.WantPhrase(
+			t,
+			r.said,
+			"Novelty%s: %.2g%% of the pixels are unusual, in %d place",
+			where,
+			100*sample.Unfamiliar,
+			len(clusters),
+		)
 		kit.WantEqual(t, "the places listed", len(sample.Unusual), min(len(clusters), 8))
 		for n, cluster := range clusters {
 			axes := []string{"row", "col", "depth"}[:len(im.Shape)]
 			at := kit.Each(len(axes), func(axis int) int { return cluster.Int(axes[axis]) })
 			score := scores[im.Pixel(at...)]
-			kit.WantEqual(t, "a cluster's number and score", cluster.Cells("cluster", "score"), []any{n + 1, fmt.Sprintf("%.3g", score)})
+			kit.WantEqual(
+				t,
+				"a cluster's number and score",
+				cluster.Cells("cluster", "score"),
+				[]any{n + 1, fmt.Sprintf("%.3g", score)},
+			)
 			flagged -= cluster.Int("pixels")
 			for axis, name := range axes {
 				if cluster.Int(name+"_min") > at[axis] || cluster.Int(name+"_max") < at[axis] {
@@ -244,7 +285,12 @@ func (r *fitRun) checkNovelty(t *testing.T) {
 				continue
 			}
 			place := sample.Unusual[n]
-			kit.WantEqual(t, "a place", []any{place.Pixels, place.Channels}, []any{cluster["pixels"], strings.Join(labels, ", ")})
+			kit.WantEqual(
+				t,
+				"a place",
+				[]any{place.Pixels, place.Channels},
+				[]any{cluster["pixels"], strings.Join(labels, ", ")},
+			)
 			kit.WantClose(t, "a place's score", place.Score, score, 1e-6)
 			kit.WantPhraseIf(t, len(r.images) > 1, place.Where, im.Name+", ")
 			if r.isTable() {
@@ -264,14 +310,29 @@ func checkStain(t *testing.T, stained *kit.Specimen) {
 	kit.WantEqual(t, "the stain", stain.Cells("pixels", "row_min", "row_max", "col_min", "col_max", "label"),
 		[]any{8, stainFrom[0], stainTo[0], stainFrom[1], stainTo[1], stained.Labels[7]})
 	kit.WantEqual(t, "the stain has an excess", stain.Int("excess") > 0, true)
-	kit.WantClose(t, "the stain's score", kit.Number(stain["score"]), slices.Max(kit.ReadArray("applied/novelty.npy").Values), 0.005)
+	kit.WantClose(
+		t,
+		"the stain's score",
+		kit.Number(stain["score"]),
+		slices.Max(kit.ReadArray("applied/novelty.npy").Values),
+		0.005,
+	)
 }
 
 func (r *fitRun) checkFieldSummary(t *testing.T) {
 	fit, missing := r.reported(), len(fieldNoData)+len(fieldIncomplete)
-	kit.WantEqual(t, "left_out", fit.LeftOut, fmt.Sprintf("{%d %d 1 [%d]}", missing, len(fieldIncomplete), fieldBadChannel))
-	kit.WantEqual(t, "the settings", []any{fit.SeedKept, fit.Settings["scheme"], fit.Settings["preprocessing"], fit.Settings["keep_outliers"]},
-		"[3 cielab [map[kind:tic]] false]")
+	kit.WantEqual(
+		t,
+		"left_out",
+		fit.LeftOut,
+		fmt.Sprintf("{%d %d 1 [%d]}", missing, len(fieldIncomplete), fieldBadChannel),
+	)
+	kit.WantEqual(
+		t,
+		"the settings",
+		[]any{fit.SeedKept, fit.Settings["scheme"], fit.Settings["preprocessing"], fit.Settings["keep_outliers"]},
+		"[3 cielab [map[kind:tic]] false]",
+	)
 	kit.WantEqual(t, "the first RPM's fidelity", fit.RPM[0].Fidelity, fit.Fidelity)
 	kit.WantEqual(t, "the most unusual pixel", kit.Numbers(fit.Unusual[0].Where), fieldHot)
 	kit.WantPhrase(t, r.said, "leaves out: [%d]", fieldBadChannel)
@@ -284,7 +345,11 @@ func (r *fitRun) checkFieldSummary(t *testing.T) {
 
 	described := succeed(t, "info out/model.npz")
 	kit.WantPhrase(t, described, "QE %.4g, TE %.4f", fit.QE, fit.TE)
-	kit.WantPhrase(t, described, "12 batch epochs, gaussian neighbourhood, cosine decay of sigma from 0.2 to 0.05, random initial weights, seed 3")
+	kit.WantPhrase(
+		t,
+		described,
+		"12 batch epochs, gaussian neighbourhood, cosine decay of sigma from 0.2 to 0.05, random initial weights, seed 3",
+	)
 }
 
 func readReport(dir string) kit.Page {
@@ -307,8 +372,22 @@ func (r *fitRun) checkPage(t *testing.T, dir string) {
 		value, high, middling float64
 		phrases               [3]string // from the highest value down
 	}{
-		{"Colour fidelity (Spearman)", "%.2f", fit.Fidelity.Spearman, 0.9, 0.7, [3]string{"spectrum closely", "broadly", "poor guide"}},
-		{"Trustworthiness", "%.2f", fit.Fidelity.Trustworthiness, 0.9, 0.75, [3]string{"alike have like", "mostly", "often differ"}},
+		{
+			"Colour fidelity (Spearman)",
+			"%.2f",
+			fit.Fidelity.Spearman,
+			0.9,
+			0.7,
+			[3]string{"spectrum closely", "broadly", "poor guide"},
+		},
+		{
+			"Trustworthiness",
+			"%.2f",
+			fit.Fidelity.Trustworthiness,
+			0.9,
+			0.75,
+			[3]string{"alike have like", "mostly", "often differ"},
+		},
 		{"Speckle", "%.2f", fit.Speckle, 0.5, 0.25, [3]string{"largely noise", "Some of the colour", "pixels agree"}},
 		{"Topographic error", "%.1f%%", 100 * fit.TE, 30, 10, [3]string{"is folded", "some folds", "well ordered"}},
 		{"Quantisation error", "%.3g", fit.QE, 0, 0, [3]string{"mean distance"}},
@@ -324,7 +403,12 @@ func (r *fitRun) checkPage(t *testing.T, dir string) {
 		kit.WantPhrase(t, row[1], "%s", g.phrases[int(bit(g.value < g.high)+bit(g.value < g.middling))])
 	}
 	for _, place := range fit.Unusual {
-		kit.WantEqual(t, place.Where, p.Row(place.Where), []any{place.Pixels, fmt.Sprintf("%.1f", place.Score), place.Channels})
+		kit.WantEqual(
+			t,
+			place.Where,
+			p.Row(place.Where),
+			[]any{place.Pixels, fmt.Sprintf("%.1f", place.Score), place.Channels},
+		)
 	}
 	isClean := fit.LeftOut.NoData+fit.LeftOut.Outliers+len(fit.LeftOut.Channels) == 0
 	kit.WantPhraseIf(t, isClean, p.Text, "left nothing out")

@@ -156,7 +156,13 @@ func (r *fitRun) checkHistogram(t *testing.T, figure kit.Figure, palette []strin
 			k++
 			continue
 		}
-		kit.WantNear(t, "a filling's proportions", shape.Extent().Y, shape.Extent().X*cells[k].Extent().Y/cells[k].Extent().X, 3)
+		kit.WantNear(
+			t,
+			"a filling's proportions",
+			shape.Extent().Y,
+			shape.Extent().X*cells[k].Extent().Y/cells[k].Extent().X,
+			3,
+		)
 		filled[k], colours[k] = math.Pow(shape.Extent().X/cells[k].Extent().X, 2), shape.Colour
 	}
 	r.wantLattice(t, cells[:len(counts)])
@@ -200,7 +206,11 @@ func (r *fitRun) checkLayers(t *testing.T, segments *segmentRun, outlined ...pix
 		stem, title string
 		check       func(kit.Figure, kit.Panel)
 	}{
-		{"similarity-figure", "Field", func(_ kit.Figure, p kit.Panel) { im.wantMap(t, p, im.coloured(r.palette, everyPixel)) }},
+		{
+			"similarity-figure",
+			"Field",
+			func(_ kit.Figure, p kit.Panel) { im.wantMap(t, p, im.coloured(r.palette, everyPixel)) },
+		},
 		{"total-map", "Total of the", func(_ kit.Figure, p kit.Panel) {
 			totals := im.measured(floats.Sum)
 			low, high, isClipped := kit.ScaleOf(totals)
@@ -266,7 +276,13 @@ func (im fittedImage) wantOverlay(t *testing.T, figure kit.Figure, panel kit.Pan
 		key := slices.Index(colours, []string{"#ff0000", "#00ff00", "#0000ff"}[i])
 		values := im.channel(c)
 		low, high, _ := kit.ScaleOf(values)
-		kit.WantAllNear(t, "the key "+names[key], kit.Numbers(names[key]), []float64{kit.Number(im.Labels[c]), low, high}, 0.5)
+		kit.WantAllNear(
+			t,
+			"the key "+names[key],
+			kit.Numbers(names[key]),
+			[]float64{kit.Number(im.Labels[c]), low, high},
+			0.5,
+		)
 		got, want := make([]float64, len(values)), make([]float64, len(values))
 		for pixel, v := range values {
 			at := im.Place(pixel)

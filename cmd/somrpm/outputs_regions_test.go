@@ -89,7 +89,12 @@ func (r *fitRun) runCompare(t *testing.T, dir, args string, groups ...pixelGroup
 	names := namesOf(groups)
 	for i, g := range groups {
 		pixels, listed := len(r.spectra(g)), c.summary.Regions[i]
-		kit.WantEqual(t, "a region", []any{listed.Name, listed.Pixels, floats.Sum(c.summary.Confusion[i])}, []any{g.name, pixels, pixels})
+		kit.WantEqual(
+			t,
+			"a region",
+			[]any{listed.Name, listed.Pixels, floats.Sum(c.summary.Confusion[i])},
+			[]any{g.name, pixels, pixels},
+		)
 		if len(groups) > 2 {
 			kit.WantPhrase(t, c.printed, "%q against the others: %s", g.name, r.bestMarker(groups, i))
 		}
@@ -151,17 +156,40 @@ func (c *compareRun) checkRanking(t *testing.T) {
 		kit.WantEqual(t, "a channel", row.Cells("label", "higher_in", "lower_in", "basis"),
 			[]string{labels[channel], c.groups[high].name, c.groups[low].name, c.basis})
 		kit.WantNear(t, "an effect", kit.Number(row["effect_size"]), size, 1e-8)
-		kit.WantEqual(t, "the ranking", []any{c.summary.Ranking[rank], size <= previous}, fmt.Sprintf("[{%d %d %d} true]", channel, high, low))
+		kit.WantEqual(
+			t,
+			"the ranking",
+			[]any{c.summary.Ranking[rank], size <= previous},
+			fmt.Sprintf("[{%d %d %d} true]", channel, high, low),
+		)
 		previous = size
 		if rank < 5 && len(c.groups) == 2 {
-			kit.WantPhrase(t, c.printed, "%s: d = %.2f, higher in %q than in %q", labels[channel], size, c.groups[high].name, c.groups[low].name)
+			kit.WantPhrase(
+				t,
+				c.printed,
+				"%s: d = %.2f, higher in %q than in %q",
+				labels[channel],
+				size,
+				c.groups[high].name,
+				c.groups[low].name,
+			)
 		}
 		if rank < len(bars) {
 			from, to := bars[rank].Bounds()
-			kit.WantAllNear(t, "a bar", []float64{plot.X.Value(from.X), plot.X.Value(to.X)}, []float64{0, size}, plot.X.Precision())
+			kit.WantAllNear(
+				t,
+				"a bar",
+				[]float64{plot.X.Value(from.X), plot.X.Value(to.X)},
+				[]float64{0, size},
+				plot.X.Precision(),
+			)
 			kit.WantNear(t, "a bar's middle", bars[rank].Centre().Y, slices.Sorted(slices.Values(plot.Y.Places))[rank], 2)
-			kit.WantEqual(t, "a bar's label and colour", []any{plot.Y.Nearest(from.Y), plot.Y.Nearest(to.Y), bars[rank].Colour, to.Y > from.Y},
-				[]any{shortened(labels[channel]), shortened(labels[channel]), c.colours[high], true})
+			kit.WantEqual(
+				t,
+				"a bar's label and colour",
+				[]any{plot.Y.Nearest(from.Y), plot.Y.Nearest(to.Y), bars[rank].Colour, to.Y > from.Y},
+				[]any{shortened(labels[channel]), shortened(labels[channel]), c.colours[high], true},
+			)
 		}
 	}
 }
@@ -249,6 +277,12 @@ func (c *compareRun) checkScores(t *testing.T, scores [][][]float64) {
 		}
 		kit.WantNear(t, "the bars' sum", total, 1, float64(len(bars))*plot.Y.Precision()/2)
 		kit.WantNear(t, "the bars' mean", mean/total, stat.Mean(scores[0][i], nil), width/2)
-		kit.WantNear(t, "a bar's share of the span", width/(slices.Max(slices.Concat(scores[0]...))-slices.Min(slices.Concat(scores[0]...))), 0.02, 0.01)
+		kit.WantNear(
+			t,
+			"a bar's share of the span",
+			width/(slices.Max(slices.Concat(scores[0]...))-slices.Min(slices.Concat(scores[0]...))),
+			0.02,
+			0.01,
+		)
 	}
 }

@@ -50,13 +50,21 @@ func (r *fitRun) runSegment(t *testing.T, dir, flags string) *segmentRun {
 		}
 	}
 	for _, listed := range s.summary.Segments {
-		g := pixelGroup{listed.Name, func(im fittedImage, pixel int) bool { return s.labels[im.Name][pixel] == listed.Segment }}
+		g := pixelGroup{
+			listed.Name,
+			func(im fittedImage, pixel int) bool { return s.labels[im.Name][pixel] == listed.Segment },
+		}
 		s.groups, s.numbers = append(s.groups, g), append(s.numbers, listed.Segment)
 		pixels := 0
 		for _, im := range r.images {
 			pixels += len(g.placed(im))
 		}
-		kit.WantEqual(t, listed.Name+": number and pixels", []int{listed.Segment, listed.Pixels}, []any{kit.Number(listed.Name), pixels})
+		kit.WantEqual(
+			t,
+			listed.Name+": number and pixels",
+			[]int{listed.Segment, listed.Pixels},
+			[]any{kit.Number(listed.Name), pixels},
+		)
 		r.wantSpectrumTable(t, dir+"/segment-spectra.csv", " "+g.name, g)
 	}
 	kit.WantEqual(t, "the count and basis", []any{s.summary.Count, s.summary.Basis}, []any{len(s.groups), r.basis})
@@ -123,7 +131,12 @@ func (r *fitRun) checkShares(t *testing.T, stem string, groups ...pixelGroup) []
 	rows, plot := kit.ReadCSV(stem+".csv"), kit.ReadFigure(t, stem+".svg").Plots(1)[0]
 	plot.WantTitles("Per cent", "")
 	plot.WantLinear(plot.X, kit.Rightwards)
-	kit.WantEqual(t, stem+": rows and legend", []any{len(rows), plot.Names}, []any{len(groups) * len(r.images), namesOf(groups)})
+	kit.WantEqual(
+		t,
+		stem+": rows and legend",
+		[]any{len(rows), plot.Names},
+		[]any{len(groups) * len(r.images), namesOf(groups)},
+	)
 	for i, im := range r.images {
 		unit := map[string]string{"field": "m²", "volume": "µm³", "control": "mm²", "treated": "mm²"}[im.Name]
 		extent, metre := 1.0, kit.Metres("1 "+strings.TrimRight(unit, "²³"))
@@ -131,7 +144,8 @@ func (r *fitRun) checkShares(t *testing.T, stem string, groups ...pixelGroup) []
 			extent *= side / metre
 		}
 		from := 0.0
-		isStacked := len(r.images) > 1 && floats.Sum(kit.Each(len(groups), func(j int) float64 { return groups[j].share(im) })) < 1.001
+		isStacked := len(r.images) > 1 &&
+			floats.Sum(kit.Each(len(groups), func(j int) float64 { return groups[j].share(im) })) < 1.001
 		for j, g := range groups {
 			row, pixels := rows[i*len(groups)+j], len(g.placed(im))
 			kit.WantEqual(t, stem, row.Cells("sample", "name", "pixels", "unit"), []any{im.Name, g.name, pixels, unit})
@@ -251,7 +265,13 @@ func (r *fitRun) checkClasses(t *testing.T) {
 
 	overall, balanced := accuracyOf(want)
 	kit.WantEqual(t, "the confusion", s.summary.Confusion, want)
-	kit.WantAllNear(t, "the accuracies", []float64{s.summary.Accuracy, s.summary.Balanced}, []float64{overall, balanced}, 1e-9)
+	kit.WantAllNear(
+		t,
+		"the accuracies",
+		[]float64{s.summary.Accuracy, s.summary.Balanced},
+		[]float64{overall, balanced},
+		1e-9,
+	)
 	checkConfusion(t, "classes/class-confusion.svg", namesOf(s.groups), want, overall)
 	kit.WantAllNear(t, "the numbers said", kit.Numbers(s.said)[:3], []float64{3, 100 * overall, 100 * balanced}, 0.05)
 	kit.WantPhrase(t, s.said, "label 0 was taken as no class")

@@ -103,7 +103,12 @@ func (r *fitRun) checkLogSpectra(t *testing.T, path string, groups ...pixelGroup
 		lines := plot.Only("line")
 		r.wantSpectrum(t, plot, lines[len(lines)-1].Colour, decades(mean))
 		r.wantSpectrum(t, plot, lines[0].Colour, decades(floats.AddTo(spread, mean, spread)))
-		kit.WantEqual(t, "the decades", []float64{bottom, bottom * math.Pow(10, float64(len(plot.Y.Labels)-1))}, r.decadesOf(groups))
+		kit.WantEqual(
+			t,
+			"the decades",
+			[]float64{bottom, bottom * math.Pow(10, float64(len(plot.Y.Labels)-1))},
+			r.decadesOf(groups),
+		)
 	}
 }
 
@@ -115,7 +120,10 @@ func (r *fitRun) decadesOf(groups []pixelGroup) []float64 {
 		shown = slices.Concat(shown, mean, floats.AddTo(spread, mean, spread))
 	}
 	shown = slices.DeleteFunc(shown, func(v float64) bool { return v == 0 })
-	return []float64{math.Pow(10, math.Floor(math.Log10(slices.Min(shown)))), math.Pow(10, math.Ceil(math.Log10(slices.Max(shown))))}
+	return []float64{
+		math.Pow(10, math.Floor(math.Log10(slices.Min(shown)))),
+		math.Pow(10, math.Ceil(math.Log10(slices.Max(shown)))),
+	}
 }
 
 // wantSpectrumTable checks the columns of a mean and a standard deviation.
@@ -158,8 +166,19 @@ func (r *fitRun) checkMarkerTable(t *testing.T, path, nameHeading string, groups
 		mean, _ := kit.MeanAndSpread(r.normalised(g))
 		rest, _ := kit.MeanAndSpread(r.normalised(allBut(groups, i)...))
 		for _, c := range markersOf(effects) {
-			kit.WantEqual(t, path, rows[n].Cells(nameHeading, "channel", "label", "basis"), []any{g.name, c, r.images[0].Labels[c], r.basis})
-			kit.WantAllNear(t, path, rows[n].Numbers("effect_size", "mean", "rest_mean"), []float64{effects[c], mean[c], rest[c]}, 1e-8)
+			kit.WantEqual(
+				t,
+				path,
+				rows[n].Cells(nameHeading, "channel", "label", "basis"),
+				[]any{g.name, c, r.images[0].Labels[c], r.basis},
+			)
+			kit.WantAllNear(
+				t,
+				path,
+				rows[n].Numbers("effect_size", "mean", "rest_mean"),
+				[]float64{effects[c], mean[c], rest[c]},
+				1e-8,
+			)
 			n++
 		}
 	}
@@ -198,7 +217,13 @@ func (r *fitRun) checkMarkerFigures(t *testing.T, dir, prefix string, groups []p
 }
 
 // checkHeatMap reads each cell by the labels of its row and column.
-func (r *fitRun) checkHeatMap(t *testing.T, figure kit.Figure, groups []pixelGroup, colours []string, effects [][]float64) {
+func (r *fitRun) checkHeatMap(
+	t *testing.T,
+	figure kit.Figure,
+	groups []pixelGroup,
+	colours []string,
+	effects [][]float64,
+) {
 	kit.WantPhrase(t, figure.Texts()[0], "against the rest, %s", r.basis)
 	names, keyColours := figure.Legend()
 	kit.WantEqual(t, "the heat map's rows", []any{names, keyColours}, []any{namesOf(groups), colours})
@@ -235,7 +260,10 @@ func cellAt(t *testing.T, figure kit.Figure, at kit.Point) (cell kit.Mark, texts
 	if i < 0 {
 		t.Fatalf("%q has no cell at %v", figure.Texts()[0], at)
 	}
-	return shapes[i], slices.DeleteFunc(figure.Only("text"), func(m kit.Mark) bool { return !shapes[i].Covers(m.Centre()) })
+	return shapes[i], slices.DeleteFunc(
+		figure.Only("text"),
+		func(m kit.Mark) bool { return !shapes[i].Covers(m.Centre()) },
+	)
 }
 
 func wantLegible(t *testing.T, cell kit.Mark, texts kit.Marks) {

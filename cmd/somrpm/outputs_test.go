@@ -222,7 +222,12 @@ func TestOutputsOfTwoSamples(t *testing.T) {
 	r.basis = "after tic"
 	r.checkMaps(t, "out", "", "", r.palette, everyPixel)
 	r.checkFit(t)
-	wantMethods(t, "out", "356 spectra of 8 channels from 2 images.", "divided by their totals and square-root transformed.")
+	wantMethods(
+		t,
+		"out",
+		"356 spectra of 8 channels from 2 images.",
+		"divided by their totals and square-root transformed.",
+	)
 
 	t.Run("applied", func(t *testing.T) {
 		stained := writeStained(".")

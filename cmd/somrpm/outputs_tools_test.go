@@ -57,12 +57,19 @@ func TestOutputsOfASweep(t *testing.T) {
 	for _, label := range labels {
 		isOwn := func(i int) bool {
 			from, to := label.Centre(), dots[i].Centre()
-			return label.Text == rows[i]["epochs"]+" epochs" && math.Abs(from.Y-to.Y) < 5 && math.Abs(math.Abs(from.X-to.X)-65) < 15
+			return label.Text == rows[i]["epochs"]+" epochs" && math.Abs(from.Y-to.Y) < 5 &&
+				math.Abs(math.Abs(from.X-to.X)-65) < 15
 		}
 		kit.WantEqual(t, label.Text+" is beside its dot", slices.Contains(kit.Each(len(rows), isOwn), true), true)
 	}
 
-	r := runFit(t, "out", "fit control.npy --size 3 --epochs 6 --seed 4 --pixel-size 20,30nm", [3]float64{30e-9, 20e-9}, control)
+	r := runFit(
+		t,
+		"out",
+		"fit control.npy --size 3 --epochs 6 --seed 4 --pixel-size 20,30nm",
+		[3]float64{30e-9, 20e-9},
+		control,
+	)
 	r.images[0].wantMap(t, panels[3], r.images[0].coloured(r.palette, everyPixel))
 	fit := r.reported()
 	kit.WantAllNear(t, "the last trial", rows[3].Numbers("qe", "te", "spearman", "trustworthiness"),
@@ -83,7 +90,13 @@ func TestOutputsOfPickedPeaks(t *testing.T) {
 	kit.WantPhrase(t, r.said, "%d peaks were picked", len(profilePeaks))
 
 	peaks := kit.ReadCSV("out/peaks.csv")
-	kit.WantAllNear(t, "the peaks", kit.Each(len(peaks), func(i int) float64 { return kit.Number(peaks[i]["m/z"]) }), profilePeaks, 0.01)
+	kit.WantAllNear(
+		t,
+		"the peaks",
+		kit.Each(len(peaks), func(i int) float64 { return kit.Number(peaks[i]["m/z"]) }),
+		profilePeaks,
+		0.01,
+	)
 	plots := kit.ReadFigure(t, "out/peaks.svg").Plots(len(profilePeaks)) // a peak falls in each
 	kit.WantPhrase(t, plots[0].Title, "%d peaks", len(profilePeaks))
 	places := kit.Numbers(strings.Join(profile.Labels, " "))

@@ -27,7 +27,10 @@ func (im fittedImage) wantPlane(panel kit.Panel, at [3]int, across, down int, st
 func (im fittedImage) checkOverviews(t *testing.T, stem string, at [3]int, colours []string) {
 	const row, col, depth = 0, 1, 2
 	depthTitle := func(d int) string {
-		return strings.TrimSuffix(fmt.Sprintf("Depth %d (%s)", d, []string{"", "250 nm", "500 nm", "750 nm", "1 µm", "1.25 µm"}[d]), " ()")
+		return strings.TrimSuffix(
+			fmt.Sprintf("Depth %d (%s)", d, []string{"", "250 nm", "500 nm", "750 nm", "1 µm", "1.25 µm"}[d]),
+			" ()",
+		)
 	}
 	sections := kit.ReadFigure(t, stem+"sections.svg").Panels(3)
 	_, factor, _ := strings.Cut(sections[1].Title, "×")
@@ -87,7 +90,11 @@ func (im fittedImage) checkCutAway(t *testing.T, panel kit.Panel, corner [3]int,
 			}
 			at[face] += outwards
 			dot := project(at)
-			got, own := kit.RGB(kit.ColourAt(panel.Picture, int(zoom*(dot.X-origin.X)), int(zoom*(dot.Y-origin.Y)))), kit.RGB(colour)
+			got, own := kit.RGB(
+				kit.ColourAt(panel.Picture, int(zoom*(dot.X-origin.X)), int(zoom*(dot.Y-origin.Y))),
+			), kit.RGB(
+				colour,
+			)
 			light := floats.Sum(got) / floats.Sum(own)
 			if isTop := face == 2; light < 0.5 || light > 1 || isTop != (light == 1) ||
 				!floats.EqualApprox(got, floats.ScaleTo(own, light, own), 0.03) && floats.Distance(got, own, 2) > 2 {
@@ -150,7 +157,11 @@ func (im fittedImage) wantDepthCurves(t *testing.T, path, title, quantity string
 	plot := kit.ReadFigure(t, path).Plots(1)[0]
 	kit.WantEqual(t, path+": title", plot.Title, title)
 	plot.WantTitles("Depth (µm)", quantity)
-	plot.WantCurves(names, kit.Each(im.Shape[2], func(depth int) float64 { return float64(depth) * im.sides[2] / 1e-6 }), curves)
+	plot.WantCurves(
+		names,
+		kit.Each(im.Shape[2], func(depth int) float64 { return float64(depth) * im.sides[2] / 1e-6 }),
+		curves,
+	)
 }
 
 func (im fittedImage) checkIonDepths(t *testing.T, stem string, channels []int) {

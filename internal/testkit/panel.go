@@ -88,7 +88,7 @@ func (p Panel) WantSides(width, height float64) {
 	perDot := Metres(p.barLabel) / p.bar.Extent().X
 	WantClose(p.t, p.name+": a pixel's width", across*perDot, width, 0.02)
 	WantClose(p.t, p.name+": a pixel's height", down*perDot, height, 0.02)
-	if !strings.Contains("125", strings.TrimRight(strings.Fields(p.barLabel)[0], "0")) {
+	if digits := strings.TrimRight(strings.Fields(p.barLabel)[0], "0"); !slices.Contains([]string{"1", "2", "5"}, digits) {
 		p.t.Errorf("%s: %s is no round length", p.name, p.barLabel)
 	}
 }

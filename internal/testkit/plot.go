@@ -148,7 +148,10 @@ func (p Plot) WantLinear(a Axis, direction float64) {
 }
 
 // The directions in which axes rise.
-const Rightwards, Upwards = 1, -1
+const (
+	Rightwards = 1
+	Upwards    = -1
+)
 
 // Values maps places back through the axes.
 func (p Plot) Values(places []Point) (x, y []float64) {

@@ -19,7 +19,10 @@ import (
 )
 
 // The colours of a figure's text and axes, and of its background.
-const Ink, Paper = "#222222", "#ffffff"
+const (
+	Ink   = "#222222"
+	Paper = "#ffffff"
+)
 
 // A Point is a place on a figure, or a pair of values on a plot.
 type Point struct{ X, Y float64 }
