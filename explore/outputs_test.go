@@ -364,3 +364,27 @@ func TestSegmentsAgreeWhereverTheyAreServed(t *testing.T) {
 		)
 	}
 }
+
+func TestManySegmentsHaveColoursOfTheirOwn(t *testing.T) {
+	const count, leastDifference = 20, 10
+	phases := kit.Each(count, func(phase int) []float64 {
+		return []float64{900, 500 * float64(1+phase%5), 500 * float64(1+phase/5)}
+	})
+	s := kit.NewSpecimen("stripes", []int{10, count}, []string{"a", "b", "c"}, phases, func(at []int) int { return at[1] })
+	recipe := somrpm.Recipe{SOM: som.Options{Size: 8, Epochs: 5}}
+	model := kit.Must(somrpm.Fit(t.Context(), cubefile.Path(s.Save(t.TempDir())), recipe))
+	explorer := kit.Must(explore.New(t.Context(), model, explore.Options{}))
+	defer explorer.Close()
+	v := servedVolume{handler: explorer}
+	v.request(t, http.MethodPost, "segment", fmt.Sprintf(`{"count": %d}`, count))
+	var state struct{ Segments map[string]string }
+	v.get(t, "state", &state)
+	kit.WantEqual(t, "the segments", len(state.Segments), count)
+	for name, colour := range state.Segments {
+		for other, its := range state.Segments {
+			if name != other && floats.Distance(kit.RGB(colour), kit.RGB(its), 2) < leastDifference {
+				t.Errorf("%s is %s, and %s is %s", name, colour, other, its)
+			}
+		}
+	}
+}

@@ -165,6 +165,9 @@ func TestOutputsOfADeepVolumeWithABaseline(t *testing.T) {
 	succeed(t, "render out/model.npz -o drawn --svg --dpi 30 --slice depth,30 --ion 1850"+r.cubes)
 	im := r.images[0]
 
+	succeed(t, "export out/model.npz pixels.csv")
+	r.checkPixelTable(t, "pixels.csv", r.palette, nil)
+
 	ion := kit.ReadFigure(t, "drawn/ion-1850.svg").Panels(1)[0]
 	kit.WantEqual(t, "the ion's title", ion.Title, "Channel 1850, corrected, depth 30")
 	if top := kit.Number(ion.Ends[1]); top < height/4 || top > baseline/2 {

@@ -168,6 +168,11 @@ func (r *fitRun) checkHistogram(t *testing.T, figure kit.Figure, palette []strin
 	r.wantLattice(t, cells[:len(counts)])
 	keys := kit.Numbers(strings.Join(figure.Texts()[1:], " "))
 	kit.WantEqual(t, "the key's full cell", figure.Texts()[len(keys)], slices.Max(counts))
+	for i, key := range keys[:len(keys)-1] {
+		if leading := strings.TrimRight(fmt.Sprint(key), "0"); key >= keys[i+1] || strings.Trim(leading, "125") != "" {
+			t.Errorf("the key's counts %v should be round, and rise", keys)
+		}
+	}
 	all := slices.Concat(counts, keys)
 	kit.WantAllNear(t, "the cells' shares", filled, floats.ScaleTo(all, 1/slices.Max(counts), all), 0.04)
 	for k, count := range counts {

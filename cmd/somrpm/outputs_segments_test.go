@@ -222,6 +222,8 @@ func (s *segmentRun) checkEvidence(t *testing.T, dir string, isChosen bool) {
 	}
 	silhouette := silhouettes[slices.Index(counts, float64(common))]
 	plots[0].WantPoints(plots[0].Only("dot", kit.Paper), []float64{float64(common)}, []float64{silhouette})
+	ring, curve := plots[0].Only("dot")[0], plots[0].Only("line")[0]
+	kit.WantEqual(t, "the ring stands out", ring.Colour != curve.Colour, true)
 	kit.WantEqual(t, "count_chosen", s.summary.IsChosen, isChosen)
 	kit.WantEqual(t, "the count said", kit.Number(s.said), len(s.groups))
 	kit.WantPhrase(t, s.said, "silhouette %.2f", silhouette)

@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"os"
 	"slices"
 	"testing"
 
@@ -200,6 +201,7 @@ func TestOutputsOfAVolume(t *testing.T) {
 	r := runFit(t, "out", "fit volume.npy --pixel-size 2,3,0.25um --size 3x4 --epochs 8 --topology square --sheet "+
 		"--scheme faithful --som-only", [3]float64{3e-6, 2e-6, 0.25e-6}, writeVolume("."))
 	r.isSquare = true
+	kit.WantEqual(t, "the scheme", r.reported().Settings["scheme"], "faithful")
 	volume := r.images[0]
 	r.checkMaps(t, "out", "", "", r.palette, everyPixel)
 	volume.checkOverviews(t, "out/", [3]int{4, 5, 3}, volume.coloured(r.palette, everyPixel))
@@ -210,6 +212,11 @@ func TestOutputsOfAVolume(t *testing.T) {
 	upper, lower := r.drawRectangle(t, "upper", 0, 0, 9, 7, 0), r.drawRectangle(t, "lower", 1, 2, 11, 8, 4)
 	r.checkExports(t, "", r.palette, segments, upper, lower)
 	r.runCompare(t, "pair", "upper lower", upper, lower)
+	succeed(t, "roi out/model.npz lower --delete")
+	r.checkExports(t, "", r.palette, segments, upper)
+	if _, err := os.Stat("exported/map-roi-lower.tif"); err == nil {
+		t.Error("a deleted region's export is still there")
+	}
 	r.checkSlices(t)
 	r.checkOneSegmentShown(t)
 }
@@ -228,6 +235,8 @@ func TestOutputsOfTwoSamples(t *testing.T) {
 		"356 spectra of 8 channels from 2 images.",
 		"divided by their totals and square-root transformed.",
 	)
+
+	wantMethods(t, "out", "control and treated", "in their colours, for control.")
 
 	t.Run("applied", func(t *testing.T) {
 		stained := writeStained(".")

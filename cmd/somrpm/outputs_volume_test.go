@@ -73,6 +73,9 @@ func (im fittedImage) checkCutAway(t *testing.T, panel kit.Panel, corner [3]int,
 	kit.WantEqual(t, "the cut-away's corner", kit.ColourAt(panel.Picture, 0, 0), "")
 
 	isCut := !slices.Contains(colours, "")
+	if !isCut {
+		wantPaleWalls(t, panel)
+	}
 	isSolid := func(at []float64) bool {
 		voxel := kit.Each(3, func(axis int) int { return int(math.Floor(at[axis])) })
 		isOutside := voxel[0] >= im.Shape[0] || voxel[1] >= im.Shape[1] || voxel[2] < 0
@@ -102,6 +105,23 @@ func (im fittedImage) checkCutAway(t *testing.T, panel kit.Panel, corner [3]int,
 			}
 		}
 	}
+}
+
+// wantPaleWalls wants the empty part of a volume to show, in light greys.
+func wantPaleWalls(t *testing.T, panel kit.Panel) {
+	const darkestWall = 180
+	size, walls := panel.Picture.Bounds().Size(), 0
+	for x := range size.X {
+		colour := kit.ColourAt(panel.Picture, x, size.Y/4)
+		if colour == "" {
+			continue
+		}
+		if rgb := kit.RGB(colour); slices.Min(rgb) == slices.Max(rgb) {
+			walls++
+			kit.WantEqual(t, "a wall's "+colour+" is pale", rgb[0] > darkestWall, true)
+		}
+	}
+	kit.WantEqual(t, "the walls show", walls > 0, true)
 }
 
 // checkSlices renders the volume through a column.

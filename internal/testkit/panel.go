@@ -88,6 +88,10 @@ func (p Panel) WantSides(width, height float64) {
 	perDot := Metres(p.barLabel) / p.bar.Extent().X
 	WantClose(p.t, p.name+": a pixel's width", across*perDot, width, 0.02)
 	WantClose(p.t, p.name+": a pixel's height", down*perDot, height, 0.02)
+	const narrowestKey = 420
+	if p.bar.Extent().X < p.Extent().X/10 || p.bar.Extent().X > max(p.Extent().X, narrowestKey)/3 {
+		p.t.Errorf("%s: the scale bar takes %v of %v", p.name, p.bar.Extent().X, p.Extent().X)
+	}
 	if digits := strings.TrimRight(strings.Fields(p.barLabel)[0], "0"); !slices.Contains([]string{"1", "2", "5"}, digits) {
 		p.t.Errorf("%s: %s is no round length", p.name, p.barLabel)
 	}

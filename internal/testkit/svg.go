@@ -133,6 +133,7 @@ func ParseFigure(t testing.TB, name string, svg []byte) Figure {
 	}
 	Check(xml.Unmarshal(svg, &document))
 	f := Figure{Size: pointsIn(document.ViewBox)[1], Printed: [2]string{document.Width, document.Height}, t: t, name: name}
+	WantClose(t, name+": the printed proportions", Number(document.Height)/Number(document.Width), f.Size.Y/f.Size.X, 0.01)
 	page := Mark{Points: []Point{{}, f.Size}}
 	for _, element := range document.Elements {
 		m := element.mark()
@@ -141,6 +142,10 @@ func ParseFigure(t testing.TB, name string, svg []byte) Figure {
 		}
 		if low, high := m.Bounds(); !page.Covers(low) || !page.Covers(high) {
 			t.Errorf("%s: a %s %q lies off the page", name, m.Kind, m.Text)
+		}
+		const leastLegible = 18
+		if m.Text != "" && m.Size < leastLegible {
+			t.Errorf("%s: %q has the size %v", name, m.Text, m.Size)
 		}
 		isBeneath := func(other Mark) bool { return other.Text != "" && other.Points[0] == m.Points[0] }
 		if m.Text != "" && slices.ContainsFunc(f.Marks, isBeneath) {
