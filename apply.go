@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/cubeinfo"
 	"github.com/somrpm/somrpm/internal/misfit"
 	"github.com/somrpm/somrpm/internal/modelfile"
@@ -33,7 +34,7 @@ func (m *SOMRPMModel) Apply(ctx context.Context, cube *hyperspectral.Cube, opts 
 	if !reflect.DeepEqual(opts, som.Options{Threads: opts.Threads, Memory: opts.Memory}) {
 		return nil, errors.New("applying a model trains nothing, so its options can set only the threads and the memory")
 	}
-	ctx = limits.ForCall(ctx, opts.Threads, opts.Memory)
+	ctx = budget.ForCall(ctx, opts.Threads, opts.Memory)
 	faithful, err := m.FaithfulPalette(ctx) // from the training samples, which the result will not have
 	if err != nil {
 		return nil, err

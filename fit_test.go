@@ -19,6 +19,7 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/hyperspectral/cubefile"
 	"github.com/somrpm/somrpm/hyperspectral/npy"
+	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/testkit"
 	"github.com/somrpm/somrpm/internal/testkit/cubetest"
 	"github.com/somrpm/somrpm/limits"
@@ -116,7 +117,7 @@ func TestACubeThatChangesDuringTrainingIsRefused(t *testing.T) {
 	testkit.Check(npy.Save(t.Context(), path, testkit.Must(hyperspectral.FromMatrix(values, 100, 200))))
 	long := time.Now().Add(-time.Hour)
 	testkit.Check(os.Chtimes(path, long, long))
-	onDisk := testkit.Must(cubefile.Path(path).Open(limits.ForCall(t.Context(), 0, 4<<20), hyperspectral.Reading{}))
+	onDisk := testkit.Must(cubefile.Path(path).Open(budget.ForCall(t.Context(), 0, 4<<20), hyperspectral.Reading{}))
 	defer onDisk.Close()
 
 	for cube, change := range map[*hyperspectral.Cube]func(){

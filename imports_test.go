@@ -21,7 +21,7 @@ func list(t *testing.T, args ...string) []string {
 }
 
 func TestTheCoreLinksLittle(t *testing.T) {
-	allowed := regexp.MustCompile(`^/?(|limits|hyperspectral(/npy|/internal/(array|reader|denoise))?|metrics|som.*|rpm|roi|render(/internal/.*)?|internal/\w+)$`)
+	allowed := regexp.MustCompile(`^/?(|limits|hyperspectral(/npy|/internal/(array|reader|denoise))?|metrics|som.*|rpm|roi|segment|render(/internal/.*)?|internal/\w+)$`)
 	unwanted := regexp.MustCompile(`^(net|golang.org/x/(text|sync)|github.com/(go-analyze|golang/freetype|spf13)|encoding/xml|image/jpeg)`)
 	for _, path := range list(t, "-deps", ".", "./hyperspectral", "./hyperspectral/npy", "./som", "./rpm", "./roi", "./metrics") {
 		own, isOwn := strings.CutPrefix(path, module)

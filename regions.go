@@ -10,7 +10,6 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/regions"
 	"github.com/somrpm/somrpm/roi"
-	"github.com/somrpm/somrpm/segment"
 )
 
 // Region returns a copy of a region, or an error that matches ErrNoRegion.
@@ -203,7 +202,8 @@ func (m *SOMRPMModel) DeleteROI(name string) error {
 }
 
 // MergeROI replaces some regions by one that has all their pixels. Its name may be one of theirs. It is Similar if
-// they all are. Any segments among them become one too, with the number and colour of that name's, or of the first.
+// they all are. If all are segments, those become one too, with the number and colour of that name's, or of the first.
+// Otherwise any segments among them stay as they are, beside the new region.
 func (m *SOMRPMModel) MergeROI(name string, parts ...string) (*roi.Region, error) {
 	if len(parts) < 2 || len(slices.Compact(slices.Sorted(slices.Values(parts)))) < len(parts) {
 		return nil, errors.New("merging takes at least two regions, each named once")
@@ -220,15 +220,17 @@ func (m *SOMRPMModel) MergeROI(name string, parts ...string) (*roi.Region, error
 	if err != nil {
 		return nil, err
 	}
-	labels := map[string]regions.Label{}
-	var survivor *segment.Segment
-	for _, part := range parts {
-		if own := regions.Segment(m.Segmentation, part); own != nil && (survivor == nil || part == name) {
-			survivor = own
+	isSegment := func(name string) bool { return regions.Segment(m.Segmentation, name) != nil }
+	if drawn := slices.DeleteFunc(slices.Clone(parts), isSegment); len(drawn) > 0 {
+		if slices.Contains(parts, name) {
+			drawn = append(drawn, name)
 		}
+		return m.replaceWithSegments(merged, drawn, nil)
 	}
-	for i := 0; survivor != nil && i < len(parts); i++ {
-		labels[parts[i]] = regions.Label{Number: survivor.Number, Name: name}
+	survivor := cmp.Or(regions.Segment(m.Segmentation, name), regions.Segment(m.Segmentation, parts[0]))
+	labels := map[string]regions.Label{}
+	for _, part := range parts {
+		labels[part] = regions.Label{Number: survivor.Number, Name: name}
 	}
 	return m.replaceWithSegments(merged, parts, labels)
 }

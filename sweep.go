@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/slicing"
 	"github.com/somrpm/somrpm/internal/tabular"
-	"github.com/somrpm/somrpm/limits"
 	"github.com/somrpm/somrpm/metrics"
 	"github.com/somrpm/somrpm/render"
 	"github.com/somrpm/somrpm/rpm"
@@ -109,11 +109,10 @@ func newSweep(ctx context.Context, cube *hyperspectral.Cube, opts SweepOptions) 
 
 	// The samples must leave room for the pictures, which are all kept.
 	pictures := 4 * int64(plane.Width) * int64(plane.Height) * int64(s.total())
-	spare, err := limits.Spare(ctx, "a sweep's maps", pictures)
-	if err != nil {
+	if err := budget.Require(ctx, "a sweep's maps", pictures); err != nil {
 		return nil, err
 	}
-	s.prepared.samples, err = som.Prepare(limits.ForCall(ctx, 0, max(spare, 1)), spectra, largest.SOM)
+	s.prepared.samples, err = som.Prepare(budget.Reserve(ctx, pictures), spectra, largest.SOM)
 	return s, spectra.Locate(err)
 }
 

@@ -8,9 +8,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/parallel"
 	"github.com/somrpm/somrpm/internal/tabular"
-	"github.com/somrpm/somrpm/limits"
 )
 
 // ChannelImages returns, for each of some channels, its value at every pixel: NaN where that is masked.
@@ -18,7 +18,7 @@ func (c *Cube) ChannelImages(ctx context.Context, channels ...int) ([][]float64,
 	if err := c.Check(); err != nil {
 		return nil, err
 	}
-	if err := limits.Require(ctx, "the ion images", 8*int64(len(channels))*int64(c.Shape.Pixels())); err != nil {
+	if err := budget.Require(ctx, "the ion images", 8*int64(len(channels))*int64(c.Shape.Pixels())); err != nil {
 		return nil, err
 	}
 	images := make([][]float64, len(channels))

@@ -7,10 +7,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/kernel"
 	"github.com/somrpm/somrpm/internal/parallel"
 	"github.com/somrpm/somrpm/internal/tabular"
-	"github.com/somrpm/somrpm/limits"
 )
 
 // ScreenOptions are the settings of Screen.
@@ -144,7 +144,7 @@ type inspection struct {
 func (c *Cube) inspect(ctx context.Context, used []int) (*inspection, error) {
 	const perPixel = 1 + 8 + 4 // a state, a distance, and a place in a list
 	pixels := c.Shape.Pixels()
-	if err := limits.Require(ctx, "screening the pixels", perPixel*int64(pixels)); err != nil {
+	if err := budget.Require(ctx, "screening the pixels", perPixel*int64(pixels)); err != nil {
 		return nil, err
 	}
 	in := &inspection{used: used, states: make([]pixelState, pixels), distances: make([]float64, pixels)}

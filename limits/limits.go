@@ -35,35 +35,13 @@ func (l Limits) Check() error {
 
 type key struct{}
 
-type setting struct {
-	Limits
-	allowance int64 // for what one call allocates, if positive
-}
-
-func settingOf(ctx context.Context) setting {
-	s, _ := ctx.Value(key{}).(setting)
-	return s
-}
-
 // With returns a context that carries limits, in place of any that ctx has.
 func With(ctx context.Context, l Limits) context.Context {
-	return context.WithValue(ctx, key{}, setting{Limits: l})
+	return context.WithValue(ctx, key{}, l)
 }
 
 // Of returns the limits that a context carries.
-func Of(ctx context.Context) Limits { return settingOf(ctx).Limits }
-
-// ForCall narrows a context's limits for one call: to a number of threads, and to
-// the bytes that the call itself allocates. Zero leaves either as it is.
-func ForCall(ctx context.Context, threads int, bytes int64) context.Context {
-	s := settingOf(ctx)
-	s.Threads, s.allowance = tighter(s.Threads, threads), tighter(s.allowance, bytes)
-	return context.WithValue(ctx, key{}, s)
-}
-
-func tighter[T int | int64](a, b T) T {
-	if a <= 0 || b <= 0 {
-		return max(a, b, 0)
-	}
-	return min(a, b)
+func Of(ctx context.Context) Limits {
+	l, _ := ctx.Value(key{}).(Limits)
+	return l
 }

@@ -10,12 +10,12 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/choice"
 	"github.com/somrpm/somrpm/internal/kernel"
 	"github.com/somrpm/somrpm/internal/parallel"
 	"github.com/somrpm/somrpm/internal/shrink"
 	"github.com/somrpm/somrpm/internal/tabular"
-	"github.com/somrpm/somrpm/limits"
 )
 
 // A Distance is a way to compare two spectra. The zero value is Euclidean.
@@ -45,7 +45,7 @@ func Pairwise(ctx context.Context, vectors mat.Matrix, d Distance) (*mat.SymDens
 	if rows == 0 || cols == 0 {
 		return nil, errors.New("no vectors to compare")
 	}
-	if err := limits.Require(ctx, "the distances", 8*int64(rows)*int64(rows+cols)); err != nil {
+	if err := budget.Require(ctx, "the distances", 8*int64(rows)*int64(rows+cols)); err != nil {
 		return nil, err
 	}
 	x := kernel.MatrixOf(vectors)

@@ -15,10 +15,10 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/kernel"
 	"github.com/somrpm/somrpm/internal/parallel"
 	"github.com/somrpm/somrpm/internal/tabular"
-	"github.com/somrpm/somrpm/limits"
 )
 
 // FidelityOptions are the settings of NewReference.
@@ -66,7 +66,7 @@ const (
 func (o FidelityOptions) sampleSize(ctx context.Context, samples, channels int) (int, error) {
 	const forPairs = 8 << 20
 	bytes := func(n int) int64 { return forPairs + 2*int64(n)*int64(n) + 8*int64(n)*int64(channels) }
-	spare, err := limits.Spare(ctx, "scoring the colours", bytes(min(cmp.Or(o.Sample, smallestSample), samples)))
+	spare, err := budget.Spare(ctx, "scoring the colours", bytes(min(cmp.Or(o.Sample, smallestSample), samples)))
 	if err != nil || o.Sample > 0 {
 		return o.Sample, err
 	}

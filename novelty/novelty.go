@@ -14,10 +14,10 @@ import (
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/kernel"
 	"github.com/somrpm/somrpm/internal/misfit"
 	"github.com/somrpm/somrpm/internal/tabular"
-	"github.com/somrpm/somrpm/limits"
 )
 
 // Threshold is the score above which a pixel is flagged.
@@ -149,7 +149,7 @@ func newScorer(ctx context.Context, m *somrpm.SOMRPMModel, cube *hyperspectral.C
 	const perPixel = 4 + 8 + 4 + 4 + 1 // a BMU, a misfit, a score, a sample's pixel, and a flag
 	const copies = 3                   // of the weights: scales, and shapes both ways
 	need := perPixel*int64(s.own.Shape.Pixels()) + copies*8*int64(len(m.SOM.Weights.RawMatrix().Data)) + misfit.FitBytes
-	if err := limits.Require(ctx, "scoring novelty", need); err != nil {
+	if err := budget.Require(ctx, "scoring novelty", need); err != nil {
 		return nil, err
 	}
 	if s.seen, err = s.own.Repeat(ctx, m.Steps()); err != nil {

@@ -19,6 +19,7 @@ type drawing interface {
 
 // addDrawing adds NAME.png and NAME.svg.
 func addDrawing[D drawing](fs *Files, name string, draw func(context.Context) (D, error)) {
+	fs.drawings[fs.dir+name] = func(ctx context.Context) (drawing, error) { return draw(ctx) }
 	add := func(extension string, write func(drawing, io.Writer) error) {
 		fs.add(name+extension, func(ctx context.Context, w io.Writer) (err error) {
 			var d drawing
@@ -35,6 +36,9 @@ func addDrawing[D drawing](fs *Files, name string, draw func(context.Context) (D
 	}
 	add(".png", drawing.WritePNG)
 	add(".svg", func(d drawing, w io.Writer) error {
+		if figure, isFigure := d.(*chart.Figure); isFigure {
+			return figure.WriteSVG(w) // which never holds its pictures as text
+		}
 		_, err := io.WriteString(w, d.SVG())
 		return err
 	})

@@ -26,6 +26,8 @@ type Files struct {
 	complete []ledger.Owner
 	// prefix keeps a region's maps apart from others that are in their way.
 	prefix string
+	// drawings has each figure, by its file's name without the extension.
+	drawings map[string]func(context.Context) (drawing, error)
 	// print is the size of the figures.
 	print chart.Print
 
@@ -37,7 +39,7 @@ type Files struct {
 }
 
 func newFiles(kind ledger.Kind, name string, m *somrpm.SOMRPMModel) *Files {
-	return &Files{owner: ledger.Owner{Kind: kind, Name: name}, state: stateOf(m)}
+	return &Files{owner: ledger.Owner{Kind: kind, Name: name}, state: stateOf(m), drawings: map[string]func(context.Context) (drawing, error){}}
 }
 
 func stateOf(m *somrpm.SOMRPMModel) ledger.State {

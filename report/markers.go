@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"math"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/colours"
 	"github.com/somrpm/somrpm/internal/export"
 	"github.com/somrpm/somrpm/internal/slicing"
@@ -55,12 +55,12 @@ func (fs *Files) markers(
 	addDrawing(fs, prefix+"heat-map", func(context.Context) (*chart.Figure, error) {
 		return chart.Markers(set.groups, set.contrasts, steplist.Basis(set.basis))
 	})
-	all := once(func(ctx context.Context) (*[][]chart.Image, error) {
-		ions, err := readIons(ctx, m, own, opts.Denoised, set.basis, channels)
+	all := once(func(ctx context.Context) (*[][]markerIon, error) {
+		ions, err := paintIons(ctx, m, own, set.basis, channels, opts)
 		return &ions, err
 	})
 	fs.eachSample(samples, func(i int, s sample) {
-		read := func(ctx context.Context) ([]chart.Image, error) {
+		read := func(ctx context.Context) ([]markerIon, error) {
 			ions, err := all(ctx)
 			if err != nil {
 				return nil, err
@@ -68,9 +68,7 @@ func (fs *Files) markers(
 			return (*ions)[i], nil
 		}
 		if !s.Shape.IsTable() {
-			addDrawingFrom(fs, prefix+"ions", read, func(ions []chart.Image) (*chart.Figure, error) {
-				return ionFigure(ions, opts.Slice)
-			})
+			addDrawingFrom(fs, prefix+"ions", read, ionFigure)
 		}
 		if s.Shape.IsVolume() {
 			fs.ionDepths(prefix+"ion-depths", s.Info, read)
@@ -79,12 +77,62 @@ func (fs *Files) markers(
 	return checkSlice(samples, opts.Slice)
 }
 
-func ionFigure(ions []chart.Image, slice hyperspectral.Slice) (_ *chart.Figure, err error) {
-	panels := make([]chart.Panel, len(ions))
-	for i, ion := range ions {
-		if panels[i], err = ion.Panel(slice); err != nil {
+// A markerIon is what the figures need of an ion's image, which is much less than its values.
+type markerIon struct {
+	title, treatment string
+	panel            chart.Panel
+	depthMeans       []float64 // of a volume
+}
+
+// paintIons returns some channels of each cube. It reads as many at a time as the memory limit allows.
+func paintIons(
+	ctx context.Context, m *somrpm.SOMRPMModel, own hyperspectral.Cubes, basis hyperspectral.Steps,
+	channels []int, opts IonOptions,
+) ([][]markerIon, error) {
+	const valueBytes, colourBytes = 2 * 8, 4 // the values of several cubes are pooled in a copy
+	var pixels, painted int64
+	for _, cube := range own {
+		plane, err := slicing.PlaneOf(cube.Shape, opts.Slice)
+		if err != nil {
 			return nil, err
 		}
+		pixels, painted = pixels+int64(cube.Shape.Pixels()), painted+int64(plane.Width*plane.Height)
+	}
+	spare, err := budget.Spare(ctx, "the ion images", colourBytes*painted*int64(len(channels))+valueBytes*pixels)
+	if err != nil {
+		return nil, err
+	}
+	all := make([][]markerIon, len(own))
+	for batch := range slices.Chunk(channels, 1+int(spare/(valueBytes*pixels))) {
+		images, err := readIons(ctx, m, own, opts.Denoised, basis, batch)
+		if err != nil {
+			return nil, err
+		}
+		for i := range images {
+			for _, image := range images[i] {
+				ion, err := markerIonOf(image, opts.Slice)
+				if err != nil {
+					return nil, err
+				}
+				all[i] = append(all[i], ion)
+			}
+		}
+	}
+	return all, nil
+}
+
+func markerIonOf(image chart.Image, slice hyperspectral.Slice) (ion markerIon, err error) {
+	ion = markerIon{title: image.Title, treatment: image.Treatment}
+	if ion.panel, err = image.Panel(slice); err == nil && image.Info.Shape.IsVolume() {
+		ion.depthMeans, err = slicing.DepthMeans(image.Info, image.Values)
+	}
+	return ion, err
+}
+
+func ionFigure(ions []markerIon) (*chart.Figure, error) {
+	var panels []chart.Panel
+	for _, ion := range ions {
+		panels = append(panels, ion.panel)
 	}
 	return chart.Pictures(panels...)
 }
@@ -128,39 +176,25 @@ func denoising(steps hyperspectral.Steps) hyperspectral.Steps {
 }
 
 // ionDepths adds each ion's mean at each depth of a volume. The chart shows it as a share of the curve's highest.
-func (fs *Files) ionDepths(name string, cube hyperspectral.Info, read func(context.Context) ([]chart.Image, error)) {
-	addDrawingFrom(fs, name, read, func(ions []chart.Image) (*chart.Figure, error) {
+func (fs *Files) ionDepths(name string, cube hyperspectral.Info, read func(context.Context) ([]markerIon, error)) {
+	addDrawingFrom(fs, name, read, func(ions []markerIon) (*chart.Figure, error) {
 		var keys []chart.Key
-		curves, err := depthMeans(cube, ions)
-		if err != nil {
-			return nil, err
-		}
-		for i, curve := range curves {
-			keys = append(keys, chart.Key{Name: ions[i].Title, Colour: colours.Series(i)})
+		var curves [][]float64
+		for i, ion := range ions {
+			curve := slices.Clone(ion.depthMeans)
 			if top := floats.Norm(curve, math.Inf(1)); top > 0 {
 				floats.Scale(1/top, curve)
 			}
+			keys, curves = append(keys, chart.Key{Name: ion.title, Colour: colours.Series(i)}), append(curves, curve)
 		}
-		return chart.DepthCurves("Channels by depth"+ions[0].Treatment, "Mean, over its highest", cube.PixelDepth, keys, curves)
+		return chart.DepthCurves("Channels by depth"+ions[0].treatment, "Mean, over its highest", cube.PixelDepth, keys, curves)
 	})
-	fs.add(name+".csv", func(ctx context.Context, w io.Writer) error {
-		ions, errRead := read(ctx)
-		curves, err := depthMeans(cube, ions)
-		if err := cmp.Or(errRead, err); err != nil {
-			return err
-		}
+	addTableFrom(fs, name, read, func(w io.Writer, ions []markerIon) error {
 		var headings []string
+		var curves [][]float64
 		for _, ion := range ions {
-			headings = append(headings, ion.Title+ion.Treatment)
+			headings, curves = append(headings, ion.title+ion.treatment), append(curves, ion.depthMeans)
 		}
 		return export.Depths(w, cube, headings, curves)
 	})
-}
-
-func depthMeans(cube hyperspectral.Info, ions []chart.Image) (curves [][]float64, err error) {
-	curves = make([][]float64, len(ions))
-	for i := 0; i < len(ions) && err == nil; i++ {
-		curves[i], err = slicing.DepthMeans(cube, ions[i].Values)
-	}
-	return curves, err
 }

@@ -1,11 +1,8 @@
 package report
 
 import (
-	"bytes"
 	"context"
 	"io"
-	"path"
-	"strings"
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
@@ -75,17 +72,19 @@ func (f Folder) page(m *somrpm.SOMRPMModel, contentsOf func(context.Context) (pa
 
 // segmentCharts draws those of the segments' figures that the page shows: of several images, the first one's.
 func segmentCharts(ctx context.Context, figures *Files, firstImage string) (charts []page.Chart, _ error) {
-	for _, name := range []string{"marker-heat-map.svg", "marker-ions.svg", "segment-depths.svg", "class-confusion.svg"} {
-		for _, file := range figures.list {
-			if file.Name != name && file.Name != firstImage+"/"+name {
-				continue
-			}
-			var svg bytes.Buffer
-			if err := file.Write(ctx, &svg); err != nil {
-				return nil, err
-			}
-			charts = append(charts, page.Chart{Caption: strings.TrimSuffix(path.Dir(file.Name), "."), SVG: svg.Bytes()})
+	for _, name := range []string{"marker-heat-map", "marker-ions", "segment-depths", "class-confusion"} {
+		draw, caption := figures.drawings[name], ""
+		if draw == nil {
+			draw, caption = figures.drawings[firstImage+"/"+name], firstImage
 		}
+		if draw == nil {
+			continue
+		}
+		figure, err := draw(ctx)
+		if err != nil {
+			return nil, err
+		}
+		charts = append(charts, page.Chart{Caption: caption, Figure: figure.(*chart.Figure)})
 	}
 	return charts, nil
 }

@@ -11,10 +11,10 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/pixelgrid"
 	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/internal/tabular"
-	"github.com/somrpm/somrpm/limits"
 )
 
 // CompareOptions are the settings of Compare.
@@ -126,7 +126,7 @@ func (o *CompareOptions) resolve(ctx context.Context, channels int, regions []*R
 		copies = 4
 	}
 	job := fmt.Sprintf("an LDA of %d pixels × %d channels", pixels, channels)
-	return limits.Require(ctx, job, 8*(copies*pixels*int64(channels)+2*side*side))
+	return budget.Require(ctx, job, 8*(copies*pixels*int64(channels)+2*side*side))
 }
 
 // Compare contrasts regions that do not overlap, or one region with the rest of the cube's unmasked pixels.

@@ -9,11 +9,11 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/fingerprint"
 	"github.com/somrpm/somrpm/internal/kernel"
 	"github.com/somrpm/somrpm/internal/rpmrule"
 	"github.com/somrpm/somrpm/internal/tabular"
-	"github.com/somrpm/somrpm/limits"
 	"github.com/somrpm/somrpm/metrics"
 )
 
@@ -34,7 +34,7 @@ func fit(ctx context.Context, vectors mat.Matrix, opts Options, level kernel.Lev
 	if err := rpmrule.CheckMemory(ctx, n, opts.Memory); err != nil {
 		return nil, err
 	}
-	ctx = limits.ForCall(ctx, opts.Threads, 0)
+	ctx = budget.ForCall(ctx, opts.Threads, 0)
 	start, err := startingLayout(opts.Start, n)
 	if err != nil {
 		return nil, err

@@ -8,10 +8,10 @@ import (
 	"math"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/kernel"
 	"github.com/somrpm/somrpm/internal/parallel"
 	"github.com/somrpm/somrpm/internal/tabular"
-	"github.com/somrpm/somrpm/limits"
 	"github.com/somrpm/somrpm/metrics"
 	"github.com/somrpm/somrpm/som/internal/search"
 	"github.com/somrpm/somrpm/som/internal/table"
@@ -45,10 +45,10 @@ func newJob(
 	ctx context.Context, samples hyperspectral.Source, lattice Lattice, opts Options, level kernel.Level, reread bool,
 ) (*job, error) {
 	n, channels := samples.Dims()
-	ctx = limits.ForCall(ctx, opts.Threads, opts.Memory)
+	ctx = budget.ForCall(ctx, opts.Threads, opts.Memory)
 	workers := parallel.Workers(ctx)
 
-	spare, useful, err := budget(ctx, lattice, n, channels, opts.Restarts)
+	spare, useful, err := memoryFor(ctx, lattice, n, channels, opts.Restarts)
 	if err != nil {
 		return nil, err
 	}
@@ -76,8 +76,8 @@ func newJob(
 	}, nil
 }
 
-// budget returns the bytes that are spare beyond a job's needs, and those that its search can put to use.
-func budget(ctx context.Context, lattice Lattice, samples, channels, restarts int) (spare, useful int64, err error) {
+// memoryFor returns the bytes that are spare beyond a job's needs, and those that its search can put to use.
+func memoryFor(ctx context.Context, lattice Lattice, samples, channels, restarts int) (spare, useful int64, err error) {
 	workers := parallel.Workers(ctx)
 	need, useful := search.Footprint(samples, channels, lattice.Len(), workers)
 	need += table.Footprint(samples, channels, workers) + trainingFootprint(samples, channels, lattice.Len(), workers)
@@ -85,13 +85,13 @@ func budget(ctx context.Context, lattice Lattice, samples, channels, restarts in
 		need += 12*int64(samples) + 2*8*int64(lattice.Len())*int64(channels) // the best map so far
 	}
 	what := fmt.Sprintf("a %d×%d map of %d samples × %d channels", lattice.Rows, lattice.Cols, samples, channels)
-	spare, err = limits.Spare(ctx, what, need)
+	spare, err = budget.Spare(ctx, what, need)
 	return spare, useful, err
 }
 
 // CheckMemory returns the *limits.MemoryError that Train would give for resolved options, if any.
 func (o Options) CheckMemory(ctx context.Context, samples, channels int) error {
-	_, _, err := budget(limits.ForCall(ctx, o.Threads, o.Memory), o.lattice(), samples, channels, o.Restarts)
+	_, _, err := memoryFor(budget.ForCall(ctx, o.Threads, o.Memory), o.lattice(), samples, channels, o.Restarts)
 	return err
 }
 

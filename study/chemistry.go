@@ -5,11 +5,11 @@ import (
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/parallel"
 	"github.com/somrpm/somrpm/internal/sheet"
 	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/internal/tabular"
-	"github.com/somrpm/somrpm/limits"
 	"github.com/somrpm/somrpm/roi"
 )
 
@@ -81,7 +81,7 @@ func (c *Chemistry) summarise(
 		return err
 	}
 	bytes := 4 * 8 * (parts + 1) * int64(len(c.Names)) * int64(cube.Channels)
-	if err := limits.Require(ctx, "the segments' spectra", bytes); err != nil {
+	if err := budget.Require(ctx, "the segments' spectra", bytes); err != nil {
 		return err
 	}
 	samples, _ := spectra.Dims()

@@ -12,9 +12,9 @@ import (
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/hyperspectral/cubefile"
+	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/ledger"
 	"github.com/somrpm/somrpm/internal/testkit"
-	"github.com/somrpm/somrpm/limits"
 	"github.com/somrpm/somrpm/report"
 	"github.com/somrpm/somrpm/segment"
 	"github.com/somrpm/somrpm/study"
@@ -122,7 +122,7 @@ func TestARefusedSegmentationChangesNothing(t *testing.T) {
 	m, cubes := testkit.Must(somrpm.Load("out/model.npz")), hyperspectral.Cubes{testkit.Must(cubefile.Open("raw data/a.npy"))}
 	chemistry := testkit.Must(testkit.Must(study.Segment(t.Context(), m, segment.Options{Count: 3})).Describe(t.Context(), cubes, study.DescribeOptions{}))
 	// The ion images are the first thing that does not fit.
-	err := report.Folder{Dir: "out", Model: "out/model.npz"}.KeepSegments(limits.ForCall(t.Context(), 0, 6000), chemistry, cubes, report.SegmentOptions{})
+	err := report.Folder{Dir: "out", Model: "out/model.npz"}.KeepSegments(budget.ForCall(t.Context(), 0, 6000), chemistry, cubes, report.SegmentOptions{})
 	if testkit.WantError(t, err, "memory"); !bytes.Equal(before, testkit.Must(os.ReadFile("out/model.npz"))) || exists("out/segments.json") {
 		t.Error("the model or its folder was changed")
 	}

@@ -22,6 +22,7 @@ import (
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/hyperspectral/npy"
+	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/testkit"
 	"github.com/somrpm/somrpm/limits"
 	"github.com/somrpm/somrpm/roi"
@@ -85,11 +86,11 @@ func TestTheCommandCountsWhatItHoldsButNotItsGarbage(t *testing.T) {
 	l := limits.Limits{Memory: collect() + held + job}
 	defer takeCharge(l)()
 	ctx, ballast := limits.With(t.Context(), l), make([]byte, held)
-	if limits.Require(ctx, "a job", job) == nil {
+	if budget.Require(ctx, "a job", job) == nil {
 		t.Error("a job was let in beside what is held")
 	}
 	runtime.KeepAlive(ballast)
-	if err := limits.Require(ctx, "a job", job); err != nil {
+	if err := budget.Require(ctx, "a job", job); err != nil {
 		t.Error(err)
 	}
 }

@@ -12,11 +12,11 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/hyperspectral/internal/reader"
 	"github.com/somrpm/somrpm/hyperspectral/npy"
+	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/fault"
 	"github.com/somrpm/somrpm/internal/masks"
 	"github.com/somrpm/somrpm/internal/npyfile"
 	"github.com/somrpm/somrpm/internal/picturefile"
-	"github.com/somrpm/somrpm/limits"
 )
 
 // LoadLabelImage reads one number for each pixel of an image or volume, such as its class: from .npy, PNG, TIFF, MAT
@@ -44,7 +44,7 @@ func LoadLabelImage(ctx context.Context, path string) (hyperspectral.Shape, []fl
 	if cube.Channels > 1 { // the pages of a stack are its depths
 		shape = append(slices.Clone(shape), cube.Channels)
 	}
-	if err := errors.Join(shape.Check(), limits.Require(ctx, "the image", 8*int64(shape.Pixels()))); err != nil {
+	if err := errors.Join(shape.Check(), budget.Require(ctx, "the image", 8*int64(shape.Pixels()))); err != nil {
 		return nil, nil, fault.Named(path, err)
 	}
 	values := make([]float64, shape.Pixels())

@@ -8,8 +8,8 @@ import (
 	"sort"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/tabular"
-	"github.com/somrpm/somrpm/limits"
 )
 
 // A Profile is what one pass over a cube shows of its peaks.
@@ -67,7 +67,7 @@ func ProfileOf(ctx context.Context, cube *hyperspectral.Cube) (*Profile, error) 
 	if err != nil {
 		return nil, err
 	}
-	if err := limits.Require(ctx, "picking peaks", bytesPerPoint*int64(len(axis))); err != nil {
+	if err := budget.Require(ctx, "picking peaks", bytesPerPoint*int64(len(axis))); err != nil {
 		return nil, err
 	}
 	tallies := make([]tally, len(axis))

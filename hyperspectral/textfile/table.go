@@ -12,10 +12,10 @@ import (
 
 	"github.com/somrpm/somrpm/hyperspectral/internal/array"
 	"github.com/somrpm/somrpm/hyperspectral/internal/cells"
+	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/fault"
 	"github.com/somrpm/somrpm/internal/parallel"
 	"github.com/somrpm/somrpm/internal/tabular"
-	"github.com/somrpm/somrpm/limits"
 )
 
 // A table is a file's values, with NaN for those that are missing or are text.
@@ -92,7 +92,7 @@ type block struct {
 
 func readTable(ctx context.Context, f *array.File) (*table, error) {
 	const headLines, workingBytes = 4, 8 * blockBytes
-	spare, err := limits.Spare(ctx, "reading the table", array.Small+workingBytes)
+	spare, err := budget.Spare(ctx, "reading the table", array.Small+workingBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -187,7 +187,7 @@ func (d *dialect) parse(b *block) error {
 // columns returns some of the table's.
 func (t *table) columns(ctx context.Context, picked ...int) ([][]float64, error) {
 	rows, _ := t.values.Dims()
-	if err := limits.Require(ctx, "the table's coordinates", 8*int64(rows)*int64(1+len(picked))); err != nil {
+	if err := budget.Require(ctx, "the table's coordinates", 8*int64(rows)*int64(1+len(picked))); err != nil {
 		return nil, err
 	}
 	columns := make([][]float64, len(picked))

@@ -19,10 +19,10 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral/internal/array"
 	"github.com/somrpm/somrpm/hyperspectral/internal/cells"
 	"github.com/somrpm/somrpm/hyperspectral/internal/reader"
+	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/dtype"
 	"github.com/somrpm/somrpm/internal/kernel"
 	"github.com/somrpm/somrpm/internal/tabular"
-	"github.com/somrpm/somrpm/limits"
 )
 
 // Format reads a whole table, even to Describe it. With a Reading's Shape, the rows fill that in order.
@@ -190,7 +190,7 @@ func (c *cube) long(ctx context.Context, g grid, labelColumn, valueColumn int) e
 		return fmt.Errorf("its coordinates repeat, but its pixels do not share the labels in column %d; %w",
 			labelColumn+1, hyperspectral.ErrNeedsShape)
 	}
-	if err := limits.Require(ctx, "the table", 9*size); err != nil {
+	if err := budget.Require(ctx, "the table", 9*size); err != nil {
 		return err
 	}
 	values, isSet := slices.Repeat([]float64{math.NaN()}, int(size)), make([]bool, size)

@@ -98,7 +98,11 @@ func createLocked(dir string) (*os.File, error) {
 			return nil, err
 		}
 		// Another writer's Sweep may have come between the creation and the lock.
-		if claim(file) {
+		isOurs, err := tryLock(file)
+		if err != nil {
+			return nil, errors.Join(err, file.Close(), os.Remove(name))
+		}
+		if isOurs {
 			if _, err := os.Lstat(name); !errors.Is(err, fs.ErrNotExist) {
 				return file, nil
 			}

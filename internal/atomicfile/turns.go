@@ -52,12 +52,6 @@ func tryLock(f *os.File) (isOurs bool, err error) {
 	}
 }
 
-// claim locks a draft, unless Sweep holds it.
-func claim(draft *os.File) bool {
-	isOurs, err := tryLock(draft)
-	return isOurs || err != nil
-}
-
 // patiently repeats an operation for a while, as long as it fails because a file is in use.
 func patiently(inUse func(error) bool, try func() error) error {
 	const firstPause, longestPause = time.Millisecond, 2 * time.Second

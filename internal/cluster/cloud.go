@@ -8,9 +8,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/kernel"
 	"github.com/somrpm/somrpm/internal/principal"
-	"github.com/somrpm/somrpm/limits"
 )
 
 // A cloud is neurons as points in their leading directions.
@@ -26,7 +26,7 @@ const dimensions = 40
 func newCloud(ctx context.Context, neurons Neurons) (cloud, error) {
 	var c cloud
 	count, channels := neurons.Spectra.Dims()
-	if err := limits.Require(ctx, "grouping the neurons", 2*8*int64(count)*int64(channels+4*dimensions)); err != nil {
+	if err := budget.Require(ctx, "grouping the neurons", 2*8*int64(count)*int64(channels+4*dimensions)); err != nil {
 		return c, err
 	}
 	for _, n := range neurons.Pixels {

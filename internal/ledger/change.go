@@ -102,7 +102,7 @@ func ChangeModel(ctx context.Context, path string, prepare func() (Change, *atom
 // mark sets which of a list's files are outdated, and reports whether that changed any.
 func (c Change) mark(l *list) (changed bool) {
 	for i, e := range l.Entries {
-		if c.concerns(e) && !e.isSetAside() && e.Outdated == e.HoldsIn(c.After) {
+		if c.concerns(e) && !e.isSetAside() && !fault.IsAmong(l.path(e.Name), c.Inputs) && e.Outdated == e.HoldsIn(c.After) {
 			l.Entries[i].Outdated, changed = !e.Outdated, true
 		}
 	}

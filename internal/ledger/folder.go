@@ -12,9 +12,9 @@ import (
 	"slices"
 
 	"github.com/somrpm/somrpm/internal/atomicfile"
+	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/fault"
 	"github.com/somrpm/somrpm/internal/parallel"
-	"github.com/somrpm/somrpm/limits"
 )
 
 // A File is one to be written.
@@ -173,8 +173,8 @@ func (f Folder) Write(ctx context.Context, files []File, before func() error) (n
 }
 
 func (f Folder) draft(ctx context.Context, batch *atomicfile.Batch, files []File) (checksums []string, _ error) {
-	const figureBytes = 48 << 20 // about the most that drawing one takes
-	spare, _ := limits.Spare(ctx, "drawing", figureBytes)
+	const figureBytes = 48 << 20 // about what drawing one takes, with its pictures
+	spare, _ := budget.Spare(ctx, "drawing", figureBytes)
 	workers := min(parallel.Workers(ctx), 1+int(spare/figureBytes))
 	checksums = make([]string, len(files))
 	return checksums, parallel.For(ctx, workers, len(files), func(_, i int) error {

@@ -9,10 +9,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/fault"
 	"github.com/somrpm/somrpm/internal/npyio"
 	"github.com/somrpm/somrpm/internal/tabular"
-	"github.com/somrpm/somrpm/limits"
 )
 
 const (
@@ -39,7 +39,7 @@ func open(ctx context.Context, r io.ReaderAt, size int64) (*archive, manifest, e
 		return nil, manifest{}, fmt.Errorf("%w: %w", ErrNotModel, err)
 	}
 	const copies = 4 // as text, and decoded
-	if err := limits.Require(ctx, "the model", copies*int64(entry.UncompressedSize64)); err != nil {
+	if err := budget.Require(ctx, "the model", copies*int64(entry.UncompressedSize64)); err != nil {
 		return nil, manifest{}, err
 	}
 	var text []byte

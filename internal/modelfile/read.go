@@ -11,7 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/somrpm/somrpm/hyperspectral"
-	"github.com/somrpm/somrpm/limits"
+	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/som"
 )
 
@@ -23,7 +23,7 @@ func Read(ctx context.Context, r io.ReaderAt, size int64) (*Contents, error) {
 	}
 	// No sound file's arrays are larger than it can expand to. An unsound one's are refused as they are read.
 	need := min(described.bytes(), 8*maxExpansion*size)
-	if err := cmp.Or(ctx.Err(), limits.Require(ctx, "the model", need)); err != nil {
+	if err := cmp.Or(ctx.Err(), budget.Require(ctx, "the model", need)); err != nil {
 		return nil, err
 	}
 	c, err := file.contents(described)

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"strings"
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
@@ -50,10 +51,12 @@ type gallery struct{ err error }
 // captioned returns what makes a picture of a figure. That is an SVG, so that labels in any script show.
 func (g *gallery) captioned(caption string) func(*chart.Figure, error) picture {
 	return func(figure *chart.Figure, err error) picture {
-		if g.err = cmp.Or(g.err, err); err != nil {
-			return picture{}
+		var source strings.Builder
+		if err == nil {
+			err = writeSource(&source, figure)
 		}
-		return pictureOf([]byte(figure.SVG()), caption)
+		g.err = cmp.Or(g.err, err)
+		return picture{template.URL(source.String()), caption}
 	}
 }
 
@@ -79,10 +82,10 @@ type Contents struct {
 	Commands []string
 }
 
-// A Chart is a figure as SVG.
+// A Chart is a figure with its caption.
 type Chart struct {
 	Caption string
-	SVG     []byte
+	Figure  *chart.Figure
 }
 
 // Write writes the page as one file that needs no network.
@@ -137,7 +140,7 @@ func (p *page) addSegments(c Contents) error {
 		}
 	}
 	for _, figure := range c.Charts {
-		p.Segments.Charts = append(p.Segments.Charts, pictureOf(figure.SVG, figure.Caption))
+		p.Segments.Charts = append(p.Segments.Charts, g.captioned(figure.Caption)(figure.Figure, nil))
 	}
 	return g.err
 }
@@ -189,6 +192,14 @@ func notesOn(image study.ImageAssessment) []string {
 	return notes
 }
 
-func pictureOf(svg []byte, caption string) picture {
-	return picture{template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(svg)), caption}
+// writeSource writes a figure as a data URL. Its pictures are bounded, so that the page is small for any image.
+func writeSource(w *strings.Builder, figure *chart.Figure) error {
+	const dpi = 300
+	figure, err := figure.Printed(chart.Print{DPI: dpi})
+	if err != nil {
+		return err
+	}
+	w.WriteString("data:image/svg+xml;base64,")
+	encoder := base64.NewEncoder(base64.StdEncoding, w)
+	return cmp.Or(figure.WriteSVG(encoder), encoder.Close())
 }

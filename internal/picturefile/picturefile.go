@@ -10,9 +10,9 @@ import (
 	"io"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/fault"
 	"github.com/somrpm/somrpm/internal/tabular"
-	"github.com/somrpm/somrpm/limits"
 )
 
 // Load reads a file's picture.
@@ -47,7 +47,7 @@ func Decode(ctx context.Context, f io.ReaderAt, size, callersBytes int64) (image
 	if err != nil {
 		return nil, err
 	}
-	if err := limits.Require(ctx, "the picture", (widestPixel+callersBytes)*tabular.Volume(shape)); err != nil {
+	if err := budget.Require(ctx, "the picture", (widestPixel+callersBytes)*tabular.Volume(shape)); err != nil {
 		return nil, err
 	}
 	picture, _, err := image.Decode(fault.WithContext(ctx, io.NewSectionReader(f, 0, size)))

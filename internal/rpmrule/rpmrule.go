@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/somrpm/somrpm/limits"
+	"github.com/somrpm/somrpm/internal/budget"
 )
 
 // RoundRigidity returns the rigidity that a fit uses: p to 12 decimals, so that 0.1 + 0.2 is 0.3.
@@ -19,6 +19,6 @@ func RoundRigidity(p float64) float64 {
 // memory is that of its options.
 func CheckMemory(ctx context.Context, n int, memory int64) error {
 	const bytesPerPair = 12
-	ctx = limits.ForCall(ctx, 0, memory)
-	return limits.Require(ctx, fmt.Sprintf("an RPM of %d neurons", n), bytesPerPair*int64(n)*int64(n))
+	ctx = budget.ForCall(ctx, 0, memory)
+	return budget.Require(ctx, fmt.Sprintf("an RPM of %d neurons", n), bytesPerPair*int64(n)*int64(n))
 }

@@ -10,9 +10,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/kernel"
 	"github.com/somrpm/somrpm/internal/parallel"
-	"github.com/somrpm/somrpm/limits"
 )
 
 // Least is the smallest intensity used, which keeps the estimate well conditioned.
@@ -34,7 +34,7 @@ func Intensity(n, channels int, trace, frobenius, fourth float64) float64 {
 func Whiten(ctx context.Context, x kernel.Matrix) (kernel.Matrix, error) {
 	n, channels := x.Rows, x.Cols
 	side := int64(min(n, channels))
-	if err := limits.Require(ctx, "Mahalanobis distances", 8*(2*side*side+int64(len(x.Data)))); err != nil {
+	if err := budget.Require(ctx, "Mahalanobis distances", 8*(2*side*side+int64(len(x.Data)))); err != nil {
 		return x, err
 	}
 	centre(x)

@@ -16,6 +16,7 @@ import (
 	"github.com/go-analyze/charts/chartdraw"
 	"golang.org/x/image/draw"
 
+	"github.com/somrpm/somrpm/internal/colours"
 	"github.com/somrpm/somrpm/internal/testkit"
 	"github.com/somrpm/somrpm/render"
 	"github.com/somrpm/somrpm/som"
@@ -62,7 +63,7 @@ func scribble(seed uint64, pictures ...image.Image) *Figure {
 
 func TestBandsAgreeWithTheWholePage(t *testing.T) {
 	lattice := som.Lattice{Rows: 2, Cols: 2}
-	cells := testkit.Must(render.ColouredSOM(lattice, render.Palette{Colour(0), Colour(1), {}, Colour(2)}))
+	cells := testkit.Must(render.ColouredSOM(lattice, render.Palette{colours.Series(0), colours.Series(1), {}, colours.Series(2)}))
 	for seed, zoom := range []float64{1, 0.37, 2.6} {
 		rng := testkit.Rand(uint64(seed))
 		f := scribble(uint64(seed), speckled(rng, 9, 7), speckled(rng, 300, 200), cells)
@@ -133,13 +134,13 @@ func TestALargeFigureTakesLittleMemory(t *testing.T) {
 
 func TestOnlyAGivenResolutionShrinksAnSVGsPictures(t *testing.T) {
 	picture := image.NewNRGBA(image.Rect(0, 0, 200, 400))
-	draw.Draw(picture, image.Rect(0, 0, 100, 400), image.NewUniform(Colour(1)), image.Point{}, draw.Src)
+	draw.Draw(picture, image.Rect(0, 0, 100, 400), image.NewUniform(colours.Series(1)), image.Point{}, draw.Src)
 	f := &Figure{width: 300, height: 300, draw: func(c canvas) { c.picture(box{0, 0, 50, 100}, picture) }}
 	for size, width := range map[Print]int{{}: 200, {Width: 0.02}: 200, {DPI: 300}: 50, {DPI: 600}: 100, {DPI: 2400}: 200} {
 		embedded := regexp.MustCompile(`base64,([^"]*)`).FindStringSubmatch(testkit.Must(f.Printed(size)).SVG())[1]
 		got := testkit.Must(png.Decode(bytes.NewReader(testkit.Must(base64.StdEncoding.DecodeString(embedded)))))
 		if got.Bounds().Size() != image.Pt(width, 2*width) ||
-			got.At(width/4, width) != Colour(1) || got.At(width*3/4, width) != (color.NRGBA{}) {
+			got.At(width/4, width) != colours.Series(1) || got.At(width*3/4, width) != (color.NRGBA{}) {
 			t.Errorf("%+v: %v, with %v on the left", size, got.Bounds(), got.At(width/4, width))
 		}
 	}

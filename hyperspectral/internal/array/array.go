@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/dtype"
 	"github.com/somrpm/somrpm/internal/fault"
 	"github.com/somrpm/somrpm/limits"
@@ -109,7 +110,7 @@ func (a *Array) createFile() error {
 func worthHolding(ctx context.Context, bytes int64) bool {
 	const trifle, share = 1 << 20, 4
 	forWork := limits.Of(ctx).Memory / 5 * 4 // however many cubes are open
-	return bytes <= trifle || bytes <= Small && limits.Require(ctx, "the cube", max(share*bytes, forWork)) == nil
+	return bytes <= trifle || bytes <= Small && budget.Spares(ctx, max(share*bytes, forWork))
 }
 
 // WriteAt stores encoded elements at a byte offset. Concurrent calls must not overlap.

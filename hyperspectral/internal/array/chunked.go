@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
+	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/fault"
 	"github.com/somrpm/somrpm/internal/tabular"
-	"github.com/somrpm/somrpm/limits"
 )
 
 // Chunked is a row-major array that is stored in blocks of one shape, such as HDF5's chunks or TIFF's tiles.
@@ -57,7 +57,7 @@ func (c Chunked) Load(ctx context.Context, l Layout) (*Array, error) {
 		grain[len(grain)-1] = l.Shape[len(grain)-1]
 		tile := Tile(ctx, l.Shape, grain, order, l.Type)
 		boxBytes := tabular.Volume(tile) * size
-		if boxBytes <= largestBox && limits.Require(ctx, "reading", 2*boxBytes+decoding) == nil {
+		if boxBytes <= largestBox && budget.Spares(ctx, 2*boxBytes+decoding) {
 			return Rewrite(ctx, l.Encoding, l.Shape, tile, decoding, padded.filler(order))
 		}
 	}

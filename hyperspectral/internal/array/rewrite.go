@@ -4,10 +4,10 @@ import (
 	"context"
 	"slices"
 
+	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/dtype"
 	"github.com/somrpm/somrpm/internal/parallel"
 	"github.com/somrpm/somrpm/internal/tabular"
-	"github.com/somrpm/somrpm/limits"
 )
 
 const (
@@ -32,7 +32,7 @@ type Box struct {
 // along the source's fastest axes as far as tileBytes allows.
 func Tile(ctx context.Context, shape, grain, order []int, t dtype.Type) []int {
 	aim := int64(tileBytes)
-	if limits.Require(ctx, "reading", 2*rewriteBytes) != nil {
+	if !budget.Spares(ctx, 2*rewriteBytes) {
 		aim = tightTileBytes
 	}
 	tile := make([]int, len(shape))
@@ -53,7 +53,7 @@ func Rewrite(
 ) (*Array, error) {
 	boxBytes := int(tabular.Volume(tile)) * e.Type.Size()
 	workerBytes := int64(boxBytes) + max(int64(boxBytes), fillBytes)
-	spare, err := limits.Spare(ctx, "unpacking the cube", workerBytes)
+	spare, err := budget.Spare(ctx, "unpacking the cube", workerBytes)
 	if err != nil {
 		return nil, err
 	}

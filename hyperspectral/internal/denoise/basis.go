@@ -8,10 +8,10 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/kernel"
 	"github.com/somrpm/somrpm/internal/parallel"
 	"github.com/somrpm/somrpm/internal/principal"
-	"github.com/somrpm/somrpm/limits"
 )
 
 // A Basis is the spectral directions that several cubes share. If each found its own, the noise
@@ -35,7 +35,7 @@ func (b Basis) Check(channels int) error {
 // Learn reads each cube once, and a sample of it again.
 func Learn(ctx context.Context, cubes []Cube) (Basis, error) {
 	_, channels := cubes[0].Dims()
-	if err := limits.Require(ctx, "denoising", 2*workingBytes(channels, parallel.Workers(ctx))); err != nil {
+	if err := budget.Require(ctx, "denoising", 2*workingBytes(channels, parallel.Workers(ctx))); err != nil {
 		return Basis{}, err
 	}
 	basis := Basis{Mean: make([]float64, channels), Spread: make([]float64, channels)}

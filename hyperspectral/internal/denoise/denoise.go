@@ -16,10 +16,10 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/kernel"
 	"github.com/somrpm/somrpm/internal/parallel"
 	"github.com/somrpm/somrpm/internal/tabular"
-	"github.com/somrpm/somrpm/limits"
 )
 
 // A Cube is spectra on a grid.
@@ -49,7 +49,7 @@ type Estimate struct {
 // The shared basis is the zero value for a cube that is alone.
 func Fit(ctx context.Context, cube Cube, shared Basis) (*Estimate, error) {
 	pixels, channels := cube.Dims()
-	if err := limits.Require(ctx, "denoising", workingBytes(channels, parallel.Workers(ctx))); err != nil {
+	if err := budget.Require(ctx, "denoising", workingBytes(channels, parallel.Workers(ctx))); err != nil {
 		return nil, err
 	}
 	bins, err := sumBins(ctx, cube, binSide(cube))
@@ -65,7 +65,7 @@ func Fit(ctx context.Context, cube Cube, shared Basis) (*Estimate, error) {
 		return nil, err
 	}
 	e.space = newSubspace(basis, e.noise)
-	if err := limits.Require(ctx, "denoising", imageBytes(pixels, e.space.rank)); err != nil {
+	if err := budget.Require(ctx, "denoising", imageBytes(pixels, e.space.rank)); err != nil {
 		return nil, err
 	}
 	if e.images, err = e.space.project(ctx, cube); err != nil {

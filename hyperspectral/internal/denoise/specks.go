@@ -8,10 +8,10 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/kernel"
 	"github.com/somrpm/somrpm/internal/parallel"
 	"github.com/somrpm/somrpm/internal/tabular"
-	"github.com/somrpm/somrpm/limits"
 )
 
 // Specks of a rare material are each too faint for the filter to keep, but together they show their spectrum.
@@ -30,7 +30,7 @@ func (e *Estimate) findSpecks(ctx context.Context) error {
 	const perPixel, perValue = 4 + 4 + 1, 2 * 8
 	most := sampleSize(4*channels, mostPlaces)
 	rows := most + parallel.Workers(ctx)*(3*(tileSide+2)+tileSide+4)
-	if err := limits.Require(ctx, "denoising", perPixel*int64(pixels)+perValue*int64(rows*channels)); err != nil {
+	if err := budget.Require(ctx, "denoising", perPixel*int64(pixels)+perValue*int64(rows*channels)); err != nil {
 		return err
 	}
 	surprises, err := e.surprises(ctx)

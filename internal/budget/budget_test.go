@@ -1,4 +1,4 @@
-package limits_test
+package budget_test
 
 import (
 	"context"
@@ -10,6 +10,7 @@ import (
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/footprint"
 	"github.com/somrpm/somrpm/internal/testkit"
 	"github.com/somrpm/somrpm/limits"
@@ -51,12 +52,12 @@ func TestWhatIsSpareFitsBesideTheHeap(t *testing.T) {
 	const limit, held, need = 200 * mib, 100 * mib, 10 * mib
 	runtime.GC()
 	ballast := make([]byte, held) // which no collection need have seen
-	for _, ctx := range []context.Context{within(t, limit), limits.ForCall(within(t, limit), 0, 150*mib)} {
-		if spare := testkit.Must(limits.Spare(ctx, "a job", need)); spare <= 0 || held+need+spare > limit {
+	for _, ctx := range []context.Context{within(t, limit), budget.ForCall(within(t, limit), 0, 150*mib)} {
+		if spare := testkit.Must(budget.Spare(ctx, "a job", need)); spare <= 0 || held+need+spare > limit {
 			t.Errorf("%d MiB are spare", spare/mib)
 		}
 	}
-	if spare := testkit.Must(limits.Spare(within(t, held), "a job", need)); spare != 0 {
+	if spare := testkit.Must(budget.Spare(within(t, held), "a job", need)); spare != 0 {
 		t.Errorf("%d bytes are spare of a limit that is used up", spare)
 	}
 	runtime.KeepAlive(ballast)
@@ -76,7 +77,7 @@ func TestTheTightestLimitRefuses(t *testing.T) {
 		disown := footprint.Own(footprint.Owner{
 			Ceiling: func() int64 { return c.ceiling }, LiveHeap: func() int64 { return 10 * mib },
 		})
-		err := limits.Require(limits.ForCall(within(t, c.process), 0, c.call), "a job", 300*mib)
+		err := budget.Require(budget.ForCall(within(t, c.process), 0, c.call), "a job", 300*mib)
 		if refusal, ok := errors.AsType[*limits.MemoryError](err); !ok || refusal.Limit != c.want || refusal.Need < 300*mib {
 			t.Errorf("%s: %v", name, err)
 		}
@@ -85,24 +86,24 @@ func TestTheTightestLimitRefuses(t *testing.T) {
 }
 
 func TestACallMayTakeAllOfItsAllowance(t *testing.T) {
-	ctx := limits.ForCall(t.Context(), 0, 1000)
-	if spare := testkit.Must(limits.Spare(ctx, "a job", 400)); spare != 600 {
+	ctx := budget.ForCall(t.Context(), 0, 1000)
+	if spare := testkit.Must(budget.Spare(ctx, "a job", 400)); spare != 600 {
 		t.Errorf("%d bytes are spare", spare)
 	}
-	if limits.Require(ctx, "a job", 1000) != nil || limits.Require(ctx, "a job", 1001) == nil {
+	if budget.Require(ctx, "a job", 1000) != nil || budget.Require(ctx, "a job", 1001) == nil {
 		t.Error("the allowance is not the limit")
 	}
 }
 
 func TestWithoutALimitTheMachineIsOne(t *testing.T) {
-	if limits.Require(t.Context(), "a job", 100*mib) != nil || limits.Require(t.Context(), "a job", math.MaxInt64/2) == nil {
+	if budget.Require(t.Context(), "a job", 100*mib) != nil || budget.Require(t.Context(), "a job", math.MaxInt64/2) == nil {
 		t.Error("the machine's memory is not the limit")
 	}
 }
 
 func TestACallOnlyNarrowsTheThreads(t *testing.T) {
 	for _, c := range [][3]int{{0, 0, 0}, {4, 0, 4}, {0, 2, 2}, {4, 2, 2}, {2, 4, 2}} {
-		ctx := limits.ForCall(limits.With(t.Context(), limits.Limits{Threads: c[0], Memory: 7}), c[1], 5)
+		ctx := budget.ForCall(limits.With(t.Context(), limits.Limits{Threads: c[0], Memory: 7}), c[1], 5)
 		if got := limits.Of(ctx); got != (limits.Limits{Threads: c[2], Memory: 7}) {
 			t.Errorf("%d threads and then %d gave %+v", c[0], c[1], got)
 		}

@@ -1,4 +1,5 @@
-package limits
+// Package budget shares the memory that a context's limits allow among jobs.
+package budget
 
 import (
 	"cmp"
@@ -9,6 +10,7 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"github.com/somrpm/somrpm/internal/footprint"
+	"github.com/somrpm/somrpm/limits"
 )
 
 // Garbage gets leastGarbage, and one part in garbageParts of the limit.
@@ -17,11 +19,42 @@ const (
 	garbageParts = 50
 )
 
-// Spare returns the bytes that are surely left once a job has what it needs, or a *MemoryError if the job
+type allowanceKey struct{}
+
+// allowanceOf returns the most that one call may allocate, or 0.
+func allowanceOf(ctx context.Context) int64 {
+	bytes, _ := ctx.Value(allowanceKey{}).(int64)
+	return bytes
+}
+
+// ForCall narrows a context's limits for one call: to a number of threads, and to
+// the bytes that the call itself allocates. Zero leaves either as it is.
+func ForCall(ctx context.Context, threads int, bytes int64) context.Context {
+	l := limits.Of(ctx)
+	l.Threads = tighter(l.Threads, threads)
+	return context.WithValue(limits.With(ctx, l), allowanceKey{}, tighter(allowanceOf(ctx), bytes))
+}
+
+func tighter[T int | int64](a, b T) T {
+	if a <= 0 || b <= 0 {
+		return max(a, b, 0)
+	}
+	return min(a, b)
+}
+
+// Reserve returns a context whose jobs leave room for some bytes that will be allocated later.
+func Reserve(ctx context.Context, bytes int64) context.Context {
+	l := limits.Of(ctx)
+	if l.Memory > 0 {
+		l.Memory = max(l.Memory-bytes, 1)
+	}
+	return limits.With(ctx, l)
+}
+
+// Spare returns the bytes that are surely left once a job has what it needs, or a *limits.MemoryError if the job
 // surely cannot fit. Garbage may leave none to spare, so they are for going faster, and never grounds to refuse.
 func Spare(ctx context.Context, job string, need int64) (int64, error) {
-	s := settingOf(ctx)
-	forCall := s.allowance
+	s, forCall := limits.Of(ctx), allowanceOf(ctx)
 	if forCall == 0 && s.Memory <= 0 {
 		forCall = machineShare()
 	}
@@ -35,7 +68,7 @@ func Spare(ctx context.Context, job string, need int64) (int64, error) {
 		free = min(limit-taken, process-held-doubtful)
 	}
 	if taken+need > limit {
-		return 0, &MemoryError{Job: job, Need: taken + need, Limit: limit}
+		return 0, &limits.MemoryError{Job: job, Need: taken + need, Limit: limit}
 	}
 	return max(free-need, 0), nil
 }
@@ -44,6 +77,12 @@ func Spare(ctx context.Context, job string, need int64) (int64, error) {
 func Require(ctx context.Context, job string, need int64) error {
 	_, err := Spare(ctx, job, need)
 	return err
+}
+
+// Spares reports whether some bytes are surely free.
+func Spares(ctx context.Context, bytes int64) bool {
+	spare, _ := Spare(ctx, "", bytes)
+	return spare > 0
 }
 
 // machineShare is three quarters of the memory of the machine, or of the container or batch job.
