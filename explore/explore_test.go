@@ -344,17 +344,17 @@ func TestTheReportSaysOnlyWhatWasDone(t *testing.T) {
 		}
 	}
 	f.want(200, "/segment", `{"count": 0}`, "")
-	want(page(""), []string{"k-means", "somrpm segment"}, "--count")
+	want(page(""), []string{"k-means"}, "merged")
 	f.want(200, "/segment", `{"count": 9}`, "")
-	want(page(""), []string{"9 segments by k-means", "--count 9"})
+	want(page(""), []string{"9 segments by k-means"}, "merged")
 	f.want(200, "/merge", `{"parts": [{`+f.of("segment 0")+`}, {`+f.of("segment 8")+`}]}`, "")
-	want(page(""), []string{"8 segments with the analyst"}, "k-means", "--count")
+	want(page(""), []string{"9 segments by k-means", "merged or deleted some, which left 8"})
 
 	f.want(200, "/refit", "{"+f.of("segment 1")+"}", "")
 	f.awaitRefit()
 	var job struct{ Model string }
 	testkit.Check(json.Unmarshal(ask(f, "/job", "").Body.Bytes(), &job))
-	want(page(job.Model), []string{"--mask MASK", "“segment 1”"})
+	want(page(job.Model), []string{"“segment 1”"}, "k-means")
 }
 
 func TestEarlierFitsFollowTheOrderOfTheCubes(t *testing.T) {

@@ -186,7 +186,7 @@ func TestFingerprintNoticesAChange(t *testing.T) {
 		t.Errorf("%s became %s", first, again)
 	}
 	values.Set(0, 0, 9)
-	if _, err := cube.Fingerprint(t.Context()); !errors.Is(err, hyperspectral.ErrChanged) {
+	if err := cube.CheckUnchanged(t.Context()); !errors.Is(err, hyperspectral.ErrChanged) {
 		t.Errorf("after a change: %v", err)
 	}
 }

@@ -34,9 +34,9 @@ func TestASegmentKeepsItsNumberNameAndColour(t *testing.T) {
 	labels := func() []int32 { return testkit.Must(study.Kept(m).Labels("")) }
 	before := labels()
 
-	testkit.Must(m.RenameROI("segment 1", "cells"))
+	testkit.Must(m.RenameROI("segment 0", "substrate"))
 	testkit.Must(m.SelectROI("segment 2", roi.Options{TopP: 0.5}))
-	if label(m, "cells") != label(&first, "segment 1") || !slices.Equal(labels(), before) {
+	if label(m, "substrate") != label(&first, "segment 0") || !slices.Equal(labels(), before) {
 		t.Errorf("renaming or tuning changed the segments: %v", m.Segmentation.Segments)
 	}
 	tuned := testkit.Must(m.Region("segment 2"))
@@ -48,20 +48,32 @@ func TestASegmentKeepsItsNumberNameAndColour(t *testing.T) {
 			same++
 		}
 	}
-	if label(m, "cells") != label(&first, "segment 1") || same < len(before)*85/100 || !reflect.DeepEqual(testkit.Must(m.Region("segment 2")), tuned) {
+	if label(m, "substrate") != label(&first, "segment 0") || same < len(before)*85/100 || !reflect.DeepEqual(testkit.Must(m.Region("segment 2")), tuned) {
 		t.Errorf("with another count, %d of %d pixels keep their number, in\n%v", same, len(before), m)
 	}
 
 	unmerged := *m
-	testkit.Must(m.MergeROI("cells", "segment 0", "cells"))
+	testkit.Must(m.MergeROI("substrate", "segment 1", "substrate"))
 	for _, s := range m.Segmentation.Segments {
 		if label(m, s.Name) != label(&unmerged, s.Name) || len(m.Segmentation.Segments) != 4 || len(unmerged.Segmentation.Segments) != 5 {
 			t.Errorf("merging changed %q", s.Name)
 		}
 	}
 	shares := testkit.Must(study.Kept(m).Shares())
-	if i := slices.Index(shares.Names, "cells"); shares.Images[0].Pixels[i] != testkit.Must(m.Region("cells")).Mask.Count() {
+	if i := slices.Index(shares.Names, "substrate"); shares.Images[0].Pixels[i] != testkit.Must(m.Region("substrate")).Mask.Count() {
 		t.Errorf("the segment and its region differ:\n%v\n%v", shares, m)
+	}
+}
+
+func TestMergingASegmentWithADrawnRegionLeavesTheSegments(t *testing.T) {
+	m := fit(t, "sqrt", phantom("a", 40, 60, 1).Cube)
+	testkit.Must(testkit.Must(study.Segment(t.Context(), m, segment.Options{Count: 3})).Keep(m))
+	before := m.Segmentation.Clone()
+	testkit.Must(m.SelectROI("drawn", roi.Options{}, roi.Rectangle{X1: 30, Y1: 20}))
+	testkit.Must(m.MergeROI("both", "drawn", "segment 1"))
+	if names := regions.Names(m.Regions()); !reflect.DeepEqual(m.Segmentation, before) ||
+		!slices.Equal(names, []string{"both", "segment 0", "segment 1", "segment 2"}) {
+		t.Errorf("the regions are %q, and the segments %v", names, m.Segmentation.Segments)
 	}
 }
 

@@ -241,15 +241,15 @@ func TestNothingIsLost(t *testing.T) {
 		t.Errorf("concurrent commands left %v", names)
 	}
 	testkit.Check(atomicfile.Write("truth.npy", func(w io.Writer) error { return npyfile.WriteMatrix(w, testkit.Noise(testkit.Rand(1), 40, 60)) }))
-	fail(t, "roi out/model.npz a --mask-out truth.npy", "not a mask")
+	fail(t, "roi out/model.npz a --mask-out truth.npy", "in the way")
 	fail(t, "convert cube.npy truth.npy", "not earlier output")
 	fail(t, "convert cube.npy volume.npy", "not earlier output")
 	succeed(t, "convert cube.npy copy.npy")
 	succeed(t, "convert volume.npy copy.npy")
 	succeed(t, "fit cube.npy -o other --size 4 --epochs 1")
 	fail(t, "segment other/model.npz --cube cube.npy -o out", "report.html")
-	fail(t, "roi out/model.npz a --mask-out cube.npy", "not a mask")
-	fail(t, "roi out/model.npz a --mask-out out/model.npz", "not a mask")
+	fail(t, "roi out/model.npz a --mask-out cube.npy", "in the way")
+	fail(t, "roi out/model.npz a --mask-out out/model.npz", "own input")
 
 	testkit.Check(os.WriteFile("out/model.npz", []byte("from a later release"), 0o600))
 	testkit.Check(os.WriteFile("out/similarity-final.png", nil, 0o600))

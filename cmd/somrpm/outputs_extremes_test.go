@@ -162,7 +162,7 @@ func TestOutputsOfADeepVolumeWithABaseline(t *testing.T) {
 	}), func(at []int) int { return at[2] / 25 })
 	s.Save(".")
 	r := runFit(t, "out", "fit core.npy --preprocess baseline --size 2 --epochs 3 --som-only", [3]float64{}, s)
-	succeed(t, "render out/model.npz -o drawn --svg --dpi 30 --slice depth,30 --ion 1850"+r.cubes)
+	succeed(t, "render out/model.npz -o drawn --svg --dpi 100 --slice depth,30 --ion 1850"+r.cubes)
 	im := r.images[0]
 
 	succeed(t, "export out/model.npz pixels.csv")

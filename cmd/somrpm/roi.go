@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -178,6 +179,9 @@ func (s *selector) planExport(ctx context.Context, m *somrpm.SOMRPMModel, name s
 			return nil, err
 		}
 		folder, file := s.maskFile(region)
+		if _, err := os.Stat(folder.Dir); err != nil && folder.Dir != filepath.Clean(s.output.Dir) {
+			return nil, err
+		}
 		if err := folder.Check(ctx, file); err != nil {
 			return nil, err
 		}

@@ -7,6 +7,7 @@ import (
 	"image"
 	"math"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -90,7 +91,9 @@ func TestTheReportsCommandRepeatsTheRun(t *testing.T) {
 	_, command, _ := strings.Cut(string(testkit.Must(os.ReadFile("first/report.html"))), "<pre>somrpm ")
 	command, _, _ = strings.Cut(html.UnescapeString(command), "\n")
 	succeed(t, command)
-	if first.Info().Mask.Has(55) || !bytes.Equal(testkit.Must(os.ReadFile("first/model.npz")), testkit.Must(os.ReadFile("out/model.npz"))) {
+	again := testkit.Must(somrpm.Load("repeat/model.npz"))
+	if first.Info().Mask.Has(55) || again.ID() != first.ID() || !reflect.DeepEqual(again.Recipe(), first.Recipe()) ||
+		!reflect.DeepEqual(again.RPMModels, first.RPMModels) {
 		t.Errorf("%s gives another model", command)
 	}
 }

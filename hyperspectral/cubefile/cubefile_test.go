@@ -111,7 +111,12 @@ func TestSaveKeepsEverything(t *testing.T) {
 	}
 	testkit.WantError(t, cubefile.Save(t.Context(), path, testkit.Must(cubefile.Open(path))), "own input")
 	cube = cubetest.Described(cube, func(info *hyperspectral.Info) { info.Labels = nil })
-	testkit.WantError(t, cubefile.Save(t.Context(), path, cube), "a.labels.txt", "move it")
+	testkit.Check(cubefile.Save(t.Context(), path, cube))
+	if labels := testkit.Must(cubefile.Open(path)).Info().Labels; labels != nil {
+		t.Errorf("the new cube has the old one's labels, %q", labels)
+	}
+	testkit.Check(os.WriteFile(strings.TrimSuffix(path, ".NPY")+".labels.txt", []byte("the user's"), 0o600))
+	testkit.WantError(t, cubefile.Save(t.Context(), path, cube), "a.labels.txt", "in the way")
 }
 
 var lists = []string{
