@@ -28,7 +28,7 @@ import (
 // own image. Of the options, only Threads and Memory may be set.
 func (m *SOMRPMModel) Apply(ctx context.Context, cube *hyperspectral.Cube, opts som.Options) (*SOMRPMModel, error) {
 	narrower := limits.Limits{Threads: opts.Threads, Memory: opts.Memory}
-	if err := cmp.Or(m.Check(), cube.Check(), narrower.Check()); err != nil {
+	if err := cmp.Or(m.Check(), cube.Check(), budget.Check(narrower)); err != nil {
 		return nil, err
 	}
 	if !reflect.DeepEqual(opts, som.Options{Threads: opts.Threads, Memory: opts.Memory}) {

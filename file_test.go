@@ -164,7 +164,8 @@ func TestEveryVersionOpensWhole(t *testing.T) {
 		raw := testkit.Must(cubetest.Opener(npy.Format(), hyperspectral.Reading{})(testkit.Path("model-v1-cube.npy")))
 		cube := testkit.Must(m.OwnCube(t.Context(), raw))
 		applied, refitted := testkit.Must(m.Apply(t.Context(), cube, som.Options{})), testkit.Must(somrpm.Fit(t.Context(), cube, m.Recipe()))
-		if !slices.Equal(applied.SOM.BMU, m.SOM.BMU) || !slices.Equal(refitted.SOM.BMU, m.SOM.BMU) || len(m.Regions()) != 2 || len(m.RPMModels) != 2 {
+		drawn := slices.DeleteFunc(m.Regions(), func(r *roi.Region) bool { return regions.IsSegment(r, m.Segmentation) })
+		if !slices.Equal(applied.SOM.BMU, m.SOM.BMU) || !slices.Equal(refitted.SOM.BMU, m.SOM.BMU) || len(drawn) != 2 || len(m.RPMModels) != 2 {
 			t.Errorf("%s: got\n%v\nand\n%v\nfrom\n%v", name, applied, refitted, m)
 		}
 		values := cubetest.Values(raw)

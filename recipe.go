@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/cubeset"
 	"github.com/somrpm/somrpm/internal/masks"
 	"github.com/somrpm/somrpm/internal/rpmrule"
@@ -46,8 +47,13 @@ func (m *SOMRPMModel) Recipe() Recipe {
 	}
 	info := m.Info()
 	r := Recipe{
-		Reading: info.Reading, Mask: masks.BeforeScreening(info), KeepOutliers: m.keepsOutliers(), Steps: steplist.Unfitted(m.Steps()),
-		SOM: m.SOM.Options, SOMOnly: len(m.RPMModels) == 0, Scheme: m.DefaultScheme,
+		Reading:      info.Reading,
+		Mask:         masks.BeforeScreening(info),
+		KeepOutliers: m.keepsOutliers(),
+		Steps:        steplist.Unfitted(m.Steps()),
+		SOM:          m.SOM.Options,
+		SOMOnly:      len(m.RPMModels) == 0,
+		Scheme:       m.DefaultScheme,
 	}
 	r.Reading.LabelList, r.Reading.PixelSize = info.Labels, info.PixelSize
 	r.Reading.PixelHeight, r.Reading.PixelDepth = info.PixelHeight, info.PixelDepth
@@ -85,7 +91,7 @@ func (r Recipe) resolve(ctx context.Context, pixels int) (_ Recipe, err error) {
 			r.RPMs = append(r.RPMs, opts)
 		}
 	}
-	return r, cmp.Or(limits.Of(ctx).Check(), r.Scheme.Check())
+	return r, cmp.Or(budget.Check(limits.Of(ctx)), r.Scheme.Check())
 }
 
 // masked returns the cube that the recipe's steps are to follow.

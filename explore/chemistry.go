@@ -8,6 +8,7 @@ import (
 
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/masks"
+	"github.com/somrpm/somrpm/internal/spectral"
 	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/render/chart"
 	"github.com/somrpm/somrpm/roi"
@@ -59,7 +60,11 @@ func (r request) meanSpectrum(name string) (*roi.Spectrum, error) {
 }
 
 func meanOfAll(ctx context.Context, cube *hyperspectral.Cube) (*roi.Spectrum, error) {
-	return roi.Summarise(ctx, cube, &roi.Region{Name: "all pixels", Mask: hyperspectral.NewMask(cube.Shape, cube.Mask().Has)})
+	return roi.Summarise(
+		ctx,
+		cube,
+		&roi.Region{Name: "all pixels", Mask: hyperspectral.NewMask(cube.Shape, cube.Mask().Has)},
+	)
 }
 
 func (r request) neuronSpectrum() (any, error) {
@@ -74,11 +79,12 @@ func (r request) neuronSpectrum() (any, error) {
 }
 
 func describeSpectrum(s *roi.Spectrum) any {
+	isContinuous := spectral.IsContinuous(s.Labels, s.Mean)
 	return struct {
 		*roi.Spectrum
 		Continuous bool  `json:"continuous"`
 		Features   []int `json:"features"`
-	}{s, s.IsContinuous(), s.Features()}
+	}{s, isContinuous, spectral.Features(s.Mean, isContinuous)}
 }
 
 func (r request) compare() (*roi.Comparison, error) {

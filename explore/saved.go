@@ -99,7 +99,9 @@ func (e *Explorer) saveFit(ctx context.Context, recipe somrpm.Recipe) (_ *somrpm
 	if err := os.MkdirAll(own.Dir, 0o777); err != nil {
 		return nil, "", err
 	}
-	if own.Dir, err = atomicfile.NumberedFolder(filepath.Join(own.Dir, cubeinfo.Stem(cubes[0].Info(), 0)+fitMark)); err != nil {
+	if own.Dir, err = atomicfile.NumberedFolder(
+		filepath.Join(own.Dir, cubeinfo.Stem(cubes[0].Info(), 0)+fitMark),
+	); err != nil {
 		return nil, "", err
 	}
 	result, err := own.FitTogether(ctx, cubes, recipe)

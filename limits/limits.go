@@ -10,7 +10,6 @@ package limits
 
 import (
 	"context"
-	"errors"
 )
 
 // Limits bound the library's work. The zero value is the whole machine.
@@ -23,14 +22,6 @@ type Limits struct {
 	// A job is refused only if it is too large by itself, since what else is on the heap may be garbage.
 	// What it takes beyond its needs, to go faster, fits beside all that is on the heap.
 	Memory int64 `json:"memory,omitempty"`
-}
-
-// Check returns an error if a limit is negative.
-func (l Limits) Check() error {
-	if l.Threads < 0 || l.Memory < 0 {
-		return errors.New("threads and the memory limit cannot be negative")
-	}
-	return nil
 }
 
 type key struct{}

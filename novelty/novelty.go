@@ -12,6 +12,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/budget"
@@ -40,7 +42,11 @@ type Map struct {
 }
 
 func (m *Map) String() string {
-	return fmt.Sprintf("%.2g%% of the pixels are unusual, in %d places", 100*m.Flagged, len(m.Clusters)+m.Unlisted)
+	return fmt.Sprintf(
+		"%.2g%% of the pixels are unusual, in %s",
+		100*m.Flagged,
+		english.Plural(len(m.Clusters)+m.Unlisted, "place", ""),
+	)
 }
 
 // Learn sets a model's Novelty from the cube that it was fitted to, and scores that cube.

@@ -131,7 +131,17 @@ func (fs *Files) overviews(prefix, suffix string, shape hyperspectral.Shape, sho
 	if !shape.IsVolume() {
 		return
 	}
-	addDrawingFrom(fs, prefix+"sections"+suffix, shown, func(v chart.Image) (*chart.Figure, error) { return chart.Sections(v, at) })
-	addDrawingFrom(fs, prefix+"cut-away"+suffix, shown, func(v chart.Image) (*chart.Figure, error) { return chart.CutAway(v, at) })
+	addDrawingFrom(
+		fs,
+		prefix+"sections"+suffix,
+		shown,
+		func(v chart.Image) (*chart.Figure, error) { return chart.Sections(v, at) },
+	)
+	addDrawingFrom(
+		fs,
+		prefix+"cut-away"+suffix,
+		shown,
+		func(v chart.Image) (*chart.Figure, error) { return chart.CutAway(v, at) },
+	)
 	addDrawingFrom(fs, prefix+"depth-sheet"+suffix, shown, chart.DepthSheet)
 }

@@ -39,7 +39,11 @@ type Files struct {
 }
 
 func newFiles(kind ledger.Kind, name string, m *somrpm.SOMRPMModel) *Files {
-	return &Files{owner: ledger.Owner{Kind: kind, Name: name}, state: stateOf(m), drawings: map[string]func(context.Context) (drawing, error){}}
+	return &Files{
+		owner:    ledger.Owner{Kind: kind, Name: name},
+		state:    stateOf(m),
+		drawings: map[string]func(context.Context) (drawing, error){},
+	}
 }
 
 func stateOf(m *somrpm.SOMRPMModel) ledger.State {
@@ -74,7 +78,10 @@ func (fs *Files) Write(ctx context.Context, w io.Writer, name string) error {
 }
 
 func (fs *Files) add(name string, write func(context.Context, io.Writer) error) {
-	fs.list = append(fs.list, ledger.File{Name: fs.dir + name, Owner: fs.owner, Shows: fs.state.Only(fs.parts...), Write: write})
+	fs.list = append(
+		fs.list,
+		ledger.File{Name: fs.dir + name, Owner: fs.owner, Shows: fs.state.Only(fs.parts...), Write: write},
+	)
 }
 
 func (fs *Files) plain(name string, write func(io.Writer) error) {

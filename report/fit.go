@@ -66,7 +66,8 @@ func (f Folder) Apply(
 	if !reflect.DeepEqual(recipe, somrpm.Recipe{Reading: reading, Mask: recipe.Mask, KeepOutliers: recipe.KeepOutliers}) {
 		return nil, errors.New("applying a model trains nothing, so its recipe can only say how to read and mask the cube")
 	}
-	if _, isOpen := input.(*hyperspectral.Cube); !isOpen && !readings.ChoosesBins(reading.Binning) && reading.Binning.Bins == nil {
+	if _, isOpen := input.(*hyperspectral.Cube); !isOpen && !readings.ChoosesBins(reading.Binning) &&
+		reading.Binning.Bins == nil {
 		reading.Binning.Bins = m.Info().Reading.Binning.Bins
 	}
 	r := &run{rigidities: m.Rigidities(), isFaithful: m.DefaultScheme == render.Faithful, isApplied: true}

@@ -187,7 +187,13 @@ func (fs *Files) ionDepths(name string, cube hyperspectral.Info, read func(conte
 			}
 			keys, curves = append(keys, chart.Key{Name: ion.title, Colour: colours.Series(i)}), append(curves, curve)
 		}
-		return chart.DepthCurves("Channels by depth"+ions[0].treatment, "Mean, over its highest", cube.PixelDepth, keys, curves)
+		return chart.DepthCurves(
+			"Channels by depth"+ions[0].treatment,
+			"Mean, over its highest",
+			cube.PixelDepth,
+			keys,
+			curves,
+		)
 	})
 	addTableFrom(fs, name, read, func(w io.Writer, ions []markerIon) error {
 		var headings []string

@@ -102,7 +102,12 @@ func (fs *Files) shares(name string, read func(context.Context) (*study.Shares, 
 }
 
 // addTableFrom adds NAME.csv, of a value that is read only when it is needed.
-func addTableFrom[T any](fs *Files, name string, read func(context.Context) (T, error), write func(io.Writer, T) error) {
+func addTableFrom[T any](
+	fs *Files,
+	name string,
+	read func(context.Context) (T, error),
+	write func(io.Writer, T) error,
+) {
 	fs.add(name+".csv", func(ctx context.Context, w io.Writer) error {
 		subject, err := read(ctx)
 		if err != nil {

@@ -142,7 +142,10 @@ func (fs *Files) confidence(byNeuron []float64, image *somrpm.Image, slice hyper
 		}
 		return math.NaN()
 	}
-	fs.plain("confidence.npy", func(w io.Writer) error { return npyio.Write(w, dtype.Float32, shown.Info.Shape, shown.Values) })
+	fs.plain(
+		"confidence.npy",
+		func(w io.Writer) error { return npyio.Write(w, dtype.Float32, shown.Info.Shape, shown.Values) },
+	)
 	fs.figure("confidence", ready(shown.InRamp("")), slice)
 }
 
@@ -150,7 +153,10 @@ func (fs *Files) confidence(byNeuron []float64, image *somrpm.Image, slice hyper
 func (fs *Files) segmentDepths(s *study.Segments, keys []chart.Key, image *somrpm.Image) (err error) {
 	info, curves := image.Info(), make([][]float64, len(s.Names))
 	for i := 0; i < len(curves) && err == nil; i++ {
-		curves[i], err = slicing.DepthMeans(info, func(pixel int) float64 { return npyio.Bit(s.Of[image.Neuron(pixel)] == i) })
+		curves[i], err = slicing.DepthMeans(
+			info,
+			func(pixel int) float64 { return npyio.Bit(s.Of[image.Neuron(pixel)] == i) },
+		)
 	}
 	fs.plain("segment-depths.csv", func(w io.Writer) error { return export.Depths(w, info, s.Names, curves) })
 	addDrawing(fs, "segment-depths", func(context.Context) (*chart.Figure, error) {

@@ -78,12 +78,25 @@ func (r *run) summary() summary {
 	m, a := r.model, r.assessment
 	origin, recipe, places := m.Origin, m.Recipe(), placesOf(a)
 	s := summary{
-		Errors: m.SOM.Errors, Version: origin.Version, Fidelity: a.Fidelity, Speckle: a.Speckle,
+		Errors:   m.SOM.Errors,
+		Version:  origin.Version,
+		Fidelity: a.Fidelity,
+		Speckle:  a.Speckle,
 		Seconds:  seconds{origin.ReadTime.Seconds(), origin.SOMTime.Seconds(), origin.RPMTime.Seconds()},
-		Settings: settings{somSettings(m.SOM.Options), cmp.Or(m.DefaultScheme, render.CIELAB), recipe.Steps, recipe.KeepOutliers},
-		Cube:     briefly(a.Images[0].Info()), SeedKept: m.SOM.Seed, Pixels: len(m.SOM.BMU),
-		LeftOut: page.LeftOutOf(a.Images...), Unfamiliar: a.Unfamiliar, Unusual: slices.Concat(places...),
-		RPM: []rpmSummary{}, History: m.SOM.History,
+		Settings: settings{
+			somSettings(m.SOM.Options),
+			cmp.Or(m.DefaultScheme, render.CIELAB),
+			recipe.Steps,
+			recipe.KeepOutliers,
+		},
+		Cube:       briefly(a.Images[0].Info()),
+		SeedKept:   m.SOM.Seed,
+		Pixels:     len(m.SOM.BMU),
+		LeftOut:    page.LeftOutOf(a.Images...),
+		Unfamiliar: a.Unfamiliar,
+		Unusual:    slices.Concat(places...),
+		RPM:        []rpmSummary{},
+		History:    m.SOM.History,
 	}
 	for i := 0; i < len(a.Images) && len(a.Images) > 1; i++ {
 		image := a.Images[i]

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/somrpm/somrpm/internal/sheet"
+	"github.com/somrpm/somrpm/internal/spectral"
 	"github.com/somrpm/somrpm/internal/tabular"
 )
 
@@ -123,11 +124,12 @@ func LeadingChannels(n int, contrasts ...Contrast) (channels []int) {
 }
 
 func (c Contrast) isContinuous() bool {
-	var s Spectrum
+	var labels []string
+	var means []float64
 	for _, m := range c {
-		s.Labels, s.Mean = append(s.Labels, m.Label), append(s.Mean, m.Mean)
+		labels, means = append(labels, m.Label), append(means, m.Mean)
 	}
-	return s.IsContinuous()
+	return spectral.IsContinuous(labels, means)
 }
 
 // isOneBand reports whether the group's mean runs smoothly from one channel to another, with no clear dip in the effect.

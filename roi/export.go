@@ -48,5 +48,8 @@ func (c *Comparison) HTML() string {
 			high.Name, fmt.Sprintf("%.4g", high.Mean[e.Channel]), low.Name, fmt.Sprintf("%.4g", low.Mean[e.Channel]),
 		})
 	}
-	return sheet.HTML([]string{"Channel", "Cohen's d, " + steplist.Basis(c.Normalisation), "Higher in", "Mean", "Lower in", "Mean"}, rows)
+	return sheet.HTML(
+		[]string{"Channel", "Cohen's d, " + steplist.Basis(c.Normalisation), "Higher in", "Mean", "Lower in", "Mean"},
+		rows,
+	)
 }

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/rpmrule"
 	"github.com/somrpm/somrpm/internal/tabular"
 	"github.com/somrpm/somrpm/limits"
@@ -89,7 +90,7 @@ func (o Options) Resolve(n int) (Options, error) {
 		o.Distance.Check(),
 		o.Flat.resolve("flat", 0.5, 10),
 		o.Toroidal.resolve("toroidal", 0.01, 50),
-		limits.Limits{Threads: o.Threads, Memory: o.Memory}.Check(),
+		budget.Check(limits.Limits{Threads: o.Threads, Memory: o.Memory}),
 	)
 }
 

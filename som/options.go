@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/choice"
 	"github.com/somrpm/somrpm/internal/tabular"
 	"github.com/somrpm/somrpm/limits"
@@ -123,7 +124,7 @@ func (o Options) Resolve(samples int) (Options, error) {
 	return o, cmp.Or(
 		o.lattice().Check(),
 		checkRange("sigma", o.SigmaMax, o.SigmaMin, widestSigma),
-		limits.Limits{Threads: o.Threads, Memory: o.Memory}.Check(),
+		budget.Check(limits.Limits{Threads: o.Threads, Memory: o.Memory}),
 	)
 }
 

@@ -67,7 +67,10 @@ func Assess(
 }
 
 func (a *Assessment) String() string {
-	text := fmt.Sprintf("%v\nColours: %v\nSpeckle: %.2f", a.Model, a.Fidelity, a.Speckle)
+	text := fmt.Sprintf("%v\nColours: %v", a.Model, a.Fidelity)
+	if !a.Images[0].Info().Shape.IsTable() {
+		text += fmt.Sprintf("\nSpeckle: %.2f", a.Speckle)
+	}
 	for _, image := range a.Images {
 		where := ""
 		if len(a.Images) > 1 {

@@ -93,7 +93,11 @@ func distinctLabels(labelled []LabelImage) (found map[int]bool, hasUnknown bool,
 			case !(label >= 0):
 				hasUnknown = true
 			case label != math.Floor(label) || label > math.MaxInt32:
-				return nil, false, fmt.Errorf("labels must be whole numbers, but that at %s is %v", naming.Pixel(l.Shape, pixel), label)
+				return nil, false, fmt.Errorf(
+					"labels must be whole numbers, but that at %s is %v",
+					naming.Pixel(l.Shape, pixel),
+					label,
+				)
 			case len(found) > segment.MaxCount+1:
 				return nil, false, errManyClasses
 			default:
@@ -112,7 +116,11 @@ func RegionClasses(m *somrpm.SOMRPMModel, names ...string) (*segment.Classes, er
 	if len(names) == 0 {
 		names = regions.Names(m.Regions())
 	}
-	c := &segment.Classes{Names: slices.Clone(names), Numbers: tabular.RowMajor(len(names)), Fingerprint: fingerprint.Matrix(m.SOM.Weights)}
+	c := &segment.Classes{
+		Names:       slices.Clone(names),
+		Numbers:     tabular.RowMajor(len(names)),
+		Fingerprint: fingerprint.Matrix(m.SOM.Weights),
+	}
 	overlaps := 0
 	for _, image := range m.Images() {
 		masks := make([]*hyperspectral.Mask, len(names))

@@ -75,7 +75,10 @@ func labelClasses(segments []segment.Segment, classes *segment.Classes, m *somrp
 			s.Name, s.Edited = old.Name, true
 			continue
 		}
-		if region, err := m.Region(s.Name); err != nil || region.Options.Type == roi.Similar && slices.Equal(region.Neurons, s.Neurons) {
+		if region, err := m.Region(
+			s.Name,
+		); err != nil ||
+			region.Options.Type == roi.Similar && slices.Equal(region.Neurons, s.Neurons) {
 			continue
 		}
 		for n := 1; isTaken(s.Name, m); n++ {

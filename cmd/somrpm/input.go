@@ -60,7 +60,12 @@ func (in *input) defineReading(flags *pflag.FlagSet) {
 	flags.StringVar(&in.peaks, "peaks", "",
 		"sum peaks: auto picks them, or a text or CSV `FILE` lists their m/z, each --mz-bin wide (default 1Da); "+
 			"a model gives its own")
-	flags.StringVar(&how.Labels, "labels", "", "a text or CSV `FILE` with a label for each channel, or a model that has them")
+	flags.StringVar(
+		&how.Labels,
+		"labels",
+		"",
+		"a text or CSV `FILE` with a label for each channel, or a model that has them",
+	)
 	flags.Var(parsed{"X[,Y[,Z]]", func(text string) error { return parsePixelSize(text, how) }},
 		"pixel-size", "a pixel's width, and perhaps its height and depth, as in 2.5um or 50,200um")
 	nameVar(flags, &how.Scans.Polarity, "polarity", "read only the positive or the negative scans of an imzML file")

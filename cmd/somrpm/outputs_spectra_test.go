@@ -48,9 +48,7 @@ func (r *fitRun) wantPeakLabels(t *testing.T, plot kit.Plot, values, tips []floa
 		kit.WantNear(t, "the place of "+label.Text, x[0], kit.Number(im.Labels[c]), 6*plot.X.Precision())
 		beyond := math.Copysign(5*plot.Y.Precision(), tips[c])
 		kit.WantNear(t, "the height of "+label.Text, y[0], tips[c]+beyond, 3*plot.Y.Precision())
-		// A curve of differences or loadings is known to get labels on its slopes too.
-		isMean := strings.HasPrefix(plot.Y.Title, "Mean")
-		if im.isVolume() && isMean && (sizes[c] < sizes[max(c-1, 0)] || sizes[c] < sizes[min(c+1, len(sizes)-1)]) {
+		if im.isVolume() && (sizes[c] < sizes[max(c-1, 0)] || sizes[c] < sizes[min(c+1, len(sizes)-1)]) {
 			t.Errorf("%s labels %s, which is no peak", plot.Title, label.Text)
 		}
 	}

@@ -126,7 +126,10 @@ func (r repeater) caveats() (lines []string) {
 		return o.Distance == "" || !slices.Equal(own, first)
 	}
 	if slices.ContainsFunc(layouts, isUnlike) && !r.Origin.Applied {
-		lines = append(lines, "# A program gave the RPMs settings or distances that no command can, so the colours will differ.")
+		lines = append(
+			lines,
+			"# A program gave the RPMs settings or distances that no command can, so the colours will differ.",
+		)
 	}
 	if s := r.Segmentation; s != nil && s.Found == 0 {
 		lines = append(lines, "# The model does not record how its segments were found.")

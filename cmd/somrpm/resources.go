@@ -9,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/footprint"
 	"github.com/somrpm/somrpm/limits"
 )
@@ -32,7 +33,7 @@ func defineLimits(root *cobra.Command) func() {
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		cmd.SetContext(limits.With(cmd.Context(), l))
 		lift = takeCharge(l)
-		return l.Check()
+		return budget.Check(l)
 	}
 	return func() { lift() }
 }

@@ -100,7 +100,12 @@ func (s *selector) run(cmd *cobra.Command, path, name string, more []string) err
 		}
 	}
 	s.sample = cmp.Or(s.sample, m.Images()[0].Name())
-	s.output.Model, s.output.Inputs = path, slices.Concat(s.files, cubeset.Files(s.export.Cubes), s.maskFiles, []string{path})
+	s.output.Model, s.output.Inputs = path, slices.Concat(
+		s.files,
+		cubeset.Files(s.export.Cubes),
+		s.maskFiles,
+		[]string{path},
+	)
 	// The region is changed on the file as it then stands, and saved only if it can be exported.
 	var files *report.Files
 	finalName := cmp.Or(s.newName, name)

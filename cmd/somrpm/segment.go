@@ -61,7 +61,12 @@ name and colour. Any other that has been renamed, tuned or merged stays as an or
 	flags.StringArrayVar(&s.classes, "classes", nil,
 		"learn from `LABELS`: a label image for each cube, in the same order; some regions' names; "+
 			"the word regions, for all; or a model, for its own examples")
-	flags.BoolVar(&s.isKept, "kept", false, "find no segments, but describe the model's own, as they have been renamed and merged")
+	flags.BoolVar(
+		&s.isKept,
+		"kept",
+		false,
+		"find no segments, but describe the model's own, as they have been renamed and merged",
+	)
 	cmd.MarkFlagsMutuallyExclusive("count", "classes", "kept")
 	flags.Var(parsed{"NUMBER=NAME", s.parseName}, "name",
 		"label each segment that is found, in order; equal labels merge, and "+deletedSegment+" deletes")
@@ -126,7 +131,11 @@ func (s *segmenter) run(cmd *cobra.Command, path string) error {
 	return nil
 }
 
-func (s *segmenter) segments(ctx context.Context, m *somrpm.SOMRPMModel, cubes hyperspectral.Cubes) (*study.Segments, error) {
+func (s *segmenter) segments(
+	ctx context.Context,
+	m *somrpm.SOMRPMModel,
+	cubes hyperspectral.Cubes,
+) (*study.Segments, error) {
 	switch {
 	case s.isKept && m.Segmentation == nil:
 		return nil, errors.New("the model has no segments yet")

@@ -4,6 +4,7 @@ package budget
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
 	"sync"
 
@@ -95,3 +96,11 @@ var machineShare = sync.OnceValue(func() int64 {
 	}
 	return int64(min(total, math.MaxInt) / 4 * 3)
 })
+
+// Check returns an error if a limit is negative.
+func Check(l limits.Limits) error {
+	if l.Threads < 0 || l.Memory < 0 {
+		return errors.New("threads and the memory limit cannot be negative")
+	}
+	return nil
+}

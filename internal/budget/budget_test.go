@@ -111,7 +111,7 @@ func TestACallOnlyNarrowsTheThreads(t *testing.T) {
 }
 
 func TestNegativeLimitsAreErrors(t *testing.T) {
-	if (limits.Limits{}).Check() != nil || (limits.Limits{Threads: -1}).Check() == nil || (limits.Limits{Memory: -1}).Check() == nil {
+	if budget.Check(limits.Limits{}) != nil || budget.Check(limits.Limits{Threads: -1}) == nil || budget.Check(limits.Limits{Memory: -1}) == nil {
 		t.Error("only a negative limit is wrong")
 	}
 }

@@ -30,8 +30,12 @@ func Classify(ctx context.Context, neurons Neurons, examples []segment.Example) 
 	}
 	classes, blocks := 0, 0
 	for _, e := range examples {
-		if e.Neuron < 0 || e.Neuron >= len(neurons.Pixels) || min(e.Class, e.Block, e.Pixels-1) < 0 || max(e.Class, e.Block) >= segment.MaxCount {
-			return nil, fmt.Errorf("an example needs pixels, one of the neurons, and a class and a block from 0 to %d", segment.MaxCount-1)
+		if e.Neuron < 0 || e.Neuron >= len(neurons.Pixels) || min(e.Class, e.Block, e.Pixels-1) < 0 ||
+			max(e.Class, e.Block) >= segment.MaxCount {
+			return nil, fmt.Errorf(
+				"an example needs pixels, one of the neurons, and a class and a block from 0 to %d",
+				segment.MaxCount-1,
+			)
 		}
 		classes, blocks = max(classes, e.Class+1), max(blocks, e.Block+1)
 	}

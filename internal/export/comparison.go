@@ -50,7 +50,8 @@ func Scores(w io.Writer, c *roi.Comparison) error {
 	}
 	out := sheet.NewCSV(w, append(header, "basis")...)
 	for i, pixel := range c.Pixels {
-		out.Row(append(placeIn(c, pixel), c.Spectra[c.Regions[i]].Name, c.Scores.RawRowView(i), steplist.Basis(c.Normalisation))...)
+		out.Row(
+			append(placeIn(c, pixel), c.Spectra[c.Regions[i]].Name, c.Scores.RawRowView(i), steplist.Basis(c.Normalisation))...)
 	}
 	return out.Flush()
 }
@@ -70,7 +71,13 @@ func RegionMarkers(w io.Writer, c *roi.Comparison) error {
 	out := sheet.NewCSV(w, "region", "channel", "label", "effect_size", "mean", "rest_mean", "basis")
 	for i, contrast := range c.Contrasts {
 		for _, m := range contrast.Markers() {
-			out.Row(c.Spectra[i].Name, m.Channel, m.Label, []float64{m.Size, m.Mean, m.RestMean}, steplist.Basis(c.Normalisation))
+			out.Row(
+				c.Spectra[i].Name,
+				m.Channel,
+				m.Label,
+				[]float64{m.Size, m.Mean, m.RestMean},
+				steplist.Basis(c.Normalisation),
+			)
 		}
 	}
 	return out.Flush()

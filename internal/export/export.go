@@ -110,7 +110,10 @@ func (e exported) tiffs(stem, extension string) []File {
 	}
 	files := []File{
 		{Name: stem + extension, Write: numbers(e.Neuron)},
-		{Name: stem + "-similarity" + extension, Write: func(w io.Writer) error { return tiffio.WriteColours(w, info, e.colour) }},
+		{
+			Name:  stem + "-similarity" + extension,
+			Write: func(w io.Writer) error { return tiffio.WriteColours(w, info, e.colour) },
+		},
 	}
 	if e.segments != nil {
 		files = append(files,

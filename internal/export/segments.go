@@ -15,7 +15,14 @@ func SegmentMarkers(w io.Writer, c *study.Chemistry) error {
 	out := sheet.NewCSV(w, "segment", "channel", "label", "effect_size", "mean", "rest_mean", "name", "basis")
 	for i, contrast := range c.Contrasts {
 		for _, m := range contrast.Markers() {
-			out.Row(c.Numbers[i], m.Channel, m.Label, []float64{m.Size, m.Mean, m.RestMean}, c.Names[i], steplist.Basis(c.Normalisation))
+			out.Row(
+				c.Numbers[i],
+				m.Channel,
+				m.Label,
+				[]float64{m.Size, m.Mean, m.RestMean},
+				c.Names[i],
+				steplist.Basis(c.Normalisation),
+			)
 		}
 	}
 	return out.Flush()

@@ -197,7 +197,10 @@ func (f Folder) commit(l *list, batch *atomicfile.Batch, files []File, checksums
 			return f.commit(l, batch, others, slices.Delete(checksums, i, i+1))
 		}
 	}
-	if err := cmp.Or(f.checkSource(files), f.checkWay(l, files, f.resident(), func(i int) string { return checksums[i] })); err != nil {
+	if err := cmp.Or(
+		f.checkSource(files),
+		f.checkWay(l, files, f.resident(), func(i int) string { return checksums[i] }),
+	); err != nil {
 		return err
 	}
 	if err := f.clearWay(l, files); err != nil {

@@ -127,7 +127,9 @@ func (e *ConflictError) Error() string {
 		return fmt.Sprintf("the result would replace its own input, %s: write it elsewhere", e.Path)
 	}
 	return fmt.Sprintf(
-		"%s is in the way: it has been edited, or is not earlier output of the same kind. Move it, or write elsewhere", e.Path)
+		"%s is in the way: it has been edited, or is not earlier output of the same kind. Move it, or write elsewhere",
+		e.Path,
+	)
 }
 
 func read(dir string) (*list, error) {

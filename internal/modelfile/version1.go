@@ -94,7 +94,10 @@ func version1Fingerprint(ctx context.Context, spectra hyperspectral.Source) (str
 		if err := spectra.ReadRows(buffers[worker], from); err != nil {
 			return err
 		}
-		binary.LittleEndian.PutUint32(sums[4*(from/run):], crc32.Checksum(dtype.Bytes(buffers[worker]), crc32.MakeTable(crc32.Castagnoli)))
+		binary.LittleEndian.PutUint32(
+			sums[4*(from/run):],
+			crc32.Checksum(dtype.Bytes(buffers[worker]), crc32.MakeTable(crc32.Castagnoli)),
+		)
 		return nil
 	})
 	if err != nil {

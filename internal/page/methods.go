@@ -108,14 +108,22 @@ func dataSentence(r *study.Assessment) string {
 func segmentsSentence(s *segment.Segmentation) (text string) {
 	switch {
 	case s.Transferred:
-		text = fmt.Sprintf("Each pixel took its neuron's segment, of the %d that the model had been given on those data.", s.Found)
+		text = fmt.Sprintf(
+			"Each pixel took its neuron's segment, of the %d that the model had been given on those data.",
+			s.Found,
+		)
 	case s.Classes != nil:
 		text = fmt.Sprintf(
-			"Each neuron took one of %d classes by the vote of its labelled pixels, cross-validated on five spatial blocks.", s.Found)
+			"Each neuron took one of %d classes by the vote of its labelled pixels, cross-validated on five spatial blocks.",
+			s.Found,
+		)
 	case s.Common > 0:
 		text = fmt.Sprintf("The neurons were grouped into %d segments by k-means, with rare phases kept apart.", s.Found)
 	default:
-		return fmt.Sprintf("The neurons were split into %d segments, by a method that the model does not record.", len(s.Segments))
+		return fmt.Sprintf(
+			"The neurons were split into %d segments, by a method that the model does not record.",
+			len(s.Segments),
+		)
 	}
 	if len(s.Segments) < s.Found {
 		text += fmt.Sprintf(" The analyst then merged or deleted some, which left %d.", len(s.Segments))

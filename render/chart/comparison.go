@@ -36,7 +36,11 @@ func Scores(c *roi.Comparison) (*Figure, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &plot{title: "LDA scores, " + steplist.Basis(c.Normalisation), legend: names, x: axis{title: discriminantTitle(c, 0)}}
+	p := &plot{
+		title:  "LDA scores, " + steplist.Basis(c.Normalisation),
+		legend: names,
+		x:      axis{title: discriminantTitle(c, 0)},
+	}
 	scores := func(region, a int) (values []float64) {
 		for i, r := range c.Regions {
 			if r == region {
@@ -174,5 +178,11 @@ func DepthShares(c *roi.Comparison) (*Figure, error) {
 	if err != nil || len(c.DepthShares) == 0 {
 		return nil, errors.New("there is no comparison of a volume to chart")
 	}
-	return DepthCurves("Regions by depth", "Share of the pixels", c.DepthStep, (&plot{legend: names}).keys(), c.DepthShares)
+	return DepthCurves(
+		"Regions by depth",
+		"Share of the pixels",
+		c.DepthStep,
+		(&plot{legend: names}).keys(),
+		c.DepthShares,
+	)
 }

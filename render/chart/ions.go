@@ -34,7 +34,10 @@ func Ions(ctx context.Context, cubes hyperspectral.Cubes, channels ...int) (imag
 		}
 		scale := render.ScaleOf(pooled)
 		for i, cube := range cubes {
-			images[i] = append(images[i], Heat(channelTitle(first.LabelKind, first.Label(channel)), cube.Info(), values[i][j], scale))
+			images[i] = append(
+				images[i],
+				Heat(channelTitle(first.LabelKind, first.Label(channel)), cube.Info(), values[i][j], scale),
+			)
 		}
 	}
 	return images, nil

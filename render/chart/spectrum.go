@@ -14,6 +14,7 @@ import (
 
 	"github.com/somrpm/somrpm/internal/colours"
 	"github.com/somrpm/somrpm/internal/sheet"
+	"github.com/somrpm/somrpm/internal/spectral"
 	"github.com/somrpm/somrpm/roi"
 )
 
@@ -65,7 +66,7 @@ func chartSpectra(spectra []*roi.Spectrum, y axis, height func(float64) float64)
 		return nil, err
 	}
 	var plots []*plot
-	isContinuous := spectra[0].IsContinuous()
+	isContinuous := spectral.IsContinuous(spectra[0].Labels, spectra[0].Mean)
 	hasOwnScale := isContinuous && y.names == nil // so that neither another curve nor a wide spread flattens its bands
 	for i, s := range spectra {
 		p := &plot{title: fmt.Sprintf("%s (%d pixels)", s.Name, s.Pixels)}
@@ -82,7 +83,7 @@ func chartSpectra(spectra []*roi.Spectrum, y axis, height func(float64) float64)
 		}
 		p.spectrum(x, tips, tint(hue, 0.3), isContinuous)
 		p.spectrum(x, means, hue, isContinuous)
-		p.labelPeaks(x, tips, s, s.Features())
+		p.labelPeaks(x, tips, s, spectral.Features(s.Mean, isContinuous))
 		y.include(p.y.lo, p.y.hi)
 		plots = append(plots, p)
 	}
@@ -109,13 +110,13 @@ func Difference(a, b *roi.Spectrum) (*Figure, error) {
 
 // signed draws a value of either sign for each of a spectrum's channels.
 func (p *plot) signed(y []float64, s *roi.Spectrum) {
-	sizes := roi.Spectrum{Labels: s.Labels, Mean: make([]float64, len(y))}
+	sizes := make([]float64, len(y))
 	for c, v := range y {
-		sizes.Mean[c] = math.Abs(v)
+		sizes[c] = math.Abs(v)
 	}
-	x := p.channels(s)
-	p.spectrum(x, y, colours.Series(0), s.IsContinuous())
-	p.labelPeaks(x, y, s, sizes.Features())
+	x, isContinuous := p.channels(s), spectral.IsContinuous(s.Labels, s.Mean)
+	p.spectrum(x, y, colours.Series(0), isContinuous)
+	p.labelPeaks(x, y, s, spectral.Features(sizes, isContinuous))
 }
 
 func (p *plot) spectrum(x, y []float64, colour color.NRGBA, isContinuous bool) {
