@@ -51,7 +51,7 @@ func (p *page) wantShown(want *roi.Region, view somrpm.View) {
 // want checks the page, and the saved model, against the library's selection.
 func (p *page) want(name string, view somrpm.View, opts roi.Options, shapes ...roi.Shape) {
 	p.Helper()
-	want := testkit.Must(p.model.PreviewROI(name, opts, shapes...))
+	want := testkit.Must(new(*p.model).SelectROI(name, opts, shapes...))
 	saved := testkit.Must(testkit.Must(somrpm.Load(p.path)).Region(name))
 	if !slices.Equal(cubetest.Kept(saved.Mask), cubetest.Kept(want.Mask)) {
 		p.Fatalf("saved %v from %+v, want %v", saved, saved.Shapes, want)
