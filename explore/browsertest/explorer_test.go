@@ -82,7 +82,7 @@ func TestEachShapeSlidersAndReload(t *testing.T) {
 	p.choose("type", "similar")
 	p.want("region 1", view, roi.Options{}, shapes...)
 	p.set("top-p", 0.4, "input") // still held, so shown but not saved
-	p.wantShown(testkit.Must(m.PreviewROI("r", roi.Options{TopP: 0.4}, shapes...)), view)
+	p.wantShown(testkit.Must(new(*m).SelectROI("r", roi.Options{TopP: 0.4}, shapes...)), view)
 	p.choose("top-p", 0.6)
 	p.choose("rigidity", -0.5)
 	p.choose("scheme", "rgb")
