@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral/cubefile"
@@ -16,7 +17,9 @@ import (
 	"github.com/somrpm/somrpm/internal/testkit"
 	"github.com/somrpm/somrpm/internal/testkit/cubetest"
 	"github.com/somrpm/somrpm/roi"
+	"github.com/somrpm/somrpm/segment"
 	"github.com/somrpm/somrpm/som"
+	"github.com/somrpm/somrpm/study"
 )
 
 // soiled returns a scene, and a copy with a hot pixel, a gap, a row of fill and a missing channel.
@@ -27,7 +30,7 @@ func soiled() (clean, dirty *mat.Dense) {
 	for pixel := range 40 {
 		dirty.SetRow(pixel, slices.Repeat([]float64{-9999}, 20))
 	}
-	dirty.Set(hotPixel, 2, 65535)
+	floats.Scale(1000, dirty.RawRowView(hotPixel))
 	dirty.Set(gappyPixel, 11, math.NaN())
 	return clean, dirty
 }
@@ -121,6 +124,43 @@ func TestGainIsNoMarker(t *testing.T) {
 		}
 		if !reflect.DeepEqual(c.Spectra, raw.Spectra) {
 			t.Errorf("%s: the spectra are not in the original units", steps)
+		}
+	}
+}
+
+func TestDirtChangesNoOtherPixelsPhase(t *testing.T) {
+	for seed := range uint64(3) {
+		rng := testkit.Rand(seed)
+		rows, cols, channels, border := 20+rng.IntN(10), 20+rng.IntN(10), 16+rng.IntN(30), 1+rng.IntN(8)
+		pure := testkit.Fill(3, channels, func(_, _ int) float64 { return 20 + 200*rng.Float64() })
+		isInside := func(row, col int) bool { return min(row, col) >= border && row < rows+border && col < cols+border }
+		phaseOf := func(pixel int) int { return 3 * (pixel%(cols+2*border) - border) / cols }
+		dirty := testkit.Fill((rows+2*border)*(cols+2*border), channels, func(pixel, c int) float64 {
+			switch chance := rng.Float64() * float64(channels); {
+			case !isInside(pixel/(cols+2*border), pixel%(cols+2*border)):
+				return 0
+			case chance < 0.1:
+				return 5000 + 20000*rng.Float64()
+			case chance < 0.11:
+				return -9999
+			}
+			return distuv.Poisson{Lambda: pure.At(phaseOf(pixel), c), Src: rng}.Rand()
+		})
+		cube := cubetest.Of(dirty, rows+2*border, cols+2*border)
+		m := testkit.Must(decode(encode(fit(t, cube, small))))
+		labels := testkit.Must(testkit.Must(study.Segment(t.Context(), m, segment.Options{Count: 3})).Labels(""))
+		phases := map[int32]int{}
+		for pixel, label := range labels {
+			if !isInside(pixel/(cols+2*border), pixel%(cols+2*border)) {
+				continue
+			}
+			if phase, isSeen := phases[label]; isSeen && phase != phaseOf(pixel) {
+				t.Fatalf("seed %d: segment %d has phases %d and %d in\n%v", seed, label, phase, phaseOf(pixel), m)
+			}
+			phases[label] = phaseOf(pixel)
+		}
+		if highest := floats.Max(testkit.Must(m.Spectrum(t.Context(), cube, "")).StdDev); highest > 220 {
+			t.Errorf("seed %d: the saved model's spectra keep their spikes, with a spread of %v", seed, highest)
 		}
 	}
 }

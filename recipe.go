@@ -25,7 +25,7 @@ type Recipe struct {
 	Reading hyperspectral.Reading `json:"reading,omitzero"`
 	// Mask, if set, narrows the cube's own.
 	Mask *hyperspectral.Mask `json:"mask,omitempty"`
-	// KeepOutliers leaves isolated hot pixels in the training.
+	// KeepOutliers leaves spikes and isolated hot pixels in the training.
 	KeepOutliers bool `json:"keep_outliers,omitempty"`
 	// Steps preprocess the spectra.
 	Steps hyperspectral.Steps `json:"steps,omitempty"`

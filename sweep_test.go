@@ -34,7 +34,7 @@ func TestSweepEqualsSeparateFitsAndReadsOnce(t *testing.T) {
 		SOM: som.Options{Epochs: 5}, Sizes: []int{4, 6}, SigmaMins: []float64{0.02, 0.15}, Rigidities: []float64{0, 2}, Fidelity: brief,
 	}))
 	// Once for its survey, once for training, and the samples that are scored and that screening takes.
-	if read := source.values.Load(); len(trials) != 8 || read != (2*40*60+200+511)*30 {
+	if read := source.values.Load(); len(trials) != 8 || read != (2*40*60+200+2*511)*30 {
 		t.Fatalf("%d trials read %d values", len(trials), read)
 	}
 	for _, trial := range trials {

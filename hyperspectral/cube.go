@@ -73,7 +73,7 @@ func FromSource(source Source, info Info) (*Cube, error) {
 }
 
 // describedBy returns the stored values as a cube. It is
-// the one place where bad channels are blanked, and missing values stood in for.
+// the one place where spikes are replaced, bad channels blanked, and missing values stood in for.
 func (s *storage) describedBy(info Info) (*Cube, error) {
 	info = info.Clone()
 	if err := info.Check(); err != nil {
@@ -87,11 +87,11 @@ func (s *storage) describedBy(info Info) (*Cube, error) {
 	if info.Measured() == pixels {
 		info.Mask = nil
 	}
-	c := &Cube{Shape: slices.Clone(info.Shape), Channels: channels, stored: s, original: info, values: s}
-	c.kept = tabular.RowMajor(channels)
+	c := &Cube{Shape: slices.Clone(info.Shape), Channels: channels, stored: s, original: info}
+	c.kept, c.values = tabular.RowMajor(channels), info.LeftOut.withoutSpikes(s)
 	hasIncomplete := info.LeftOut != nil && info.LeftOut.Incomplete.count > 0
 	if len(info.BadChannels) > 0 || hasIncomplete {
-		c.values = tabular.Transform(s, channels, func(spectrum []float64) []float64 {
+		c.values = tabular.Transform(c.values, channels, func(spectrum []float64) []float64 {
 			for _, channel := range info.BadChannels {
 				spectrum[channel] = 0
 			}

@@ -11,7 +11,7 @@ import (
 	"github.com/somrpm/somrpm/limits"
 )
 
-// LeftOut is what Screen took out of a cube. None of its pixels is in the cube's Mask.
+// LeftOut is what Screen took out of a cube. None of its masks' pixels is in the cube's Mask.
 type LeftOut struct {
 	// NoData has the pixels that hold a fill value, or lack more than a third of their channels.
 	NoData *Mask `json:"-"`
@@ -22,9 +22,13 @@ type LeftOut struct {
 	Channels []int `json:"channels,omitempty"`
 	// Typical is the median spectrum, if there are Incomplete pixels. It stands in for what they lack.
 	Typical []float64 `json:"typical,omitempty"`
-	// Fill is the number, such as −9999, that marks what they lack as NaN does. It is 0 if there is none.
-	Fill float64 `json:"fill,omitempty"`
-	// KeptOutliers is set if hot pixels were not looked for.
+	// Fill, such as −9999, and any number below it mark what they lack as NaN does, and so do HighFill and any above.
+	// Either is 0 if there is none.
+	Fill     float64 `json:"fill,omitempty"`
+	HighFill float64 `json:"high_fill,omitempty"`
+	// Spikes lists the values that were replaced, in the order of their pixels. Those pixels still take part.
+	Spikes []Spike `json:"-"`
+	// KeptOutliers is set if spikes and hot pixels were not looked for.
 	KeptOutliers bool `json:"kept_outliers,omitempty"`
 }
 
@@ -34,6 +38,7 @@ func (l *LeftOut) clone() *LeftOut {
 	}
 	copied := *l
 	copied.Channels, copied.Typical = slices.Clone(l.Channels), slices.Clone(l.Typical)
+	copied.Spikes = slices.Clone(l.Spikes)
 	return &copied
 }
 
@@ -48,6 +53,13 @@ func (l *LeftOut) check(info Info) error {
 	}
 	if !areChannels(l.Channels, info.Channels) || l.Incomplete.count > 0 && len(l.Typical) != info.Channels {
 		return errors.New("what was left out does not fit the cube's channels")
+	}
+	earlier := 0
+	for _, s := range l.Spikes {
+		if s.Pixel < earlier || s.Pixel >= info.Shape.Pixels() || s.Channel < 0 || s.Channel >= info.Channels {
+			return errors.New("the spikes must lie within the cube, in the order of their pixels")
+		}
+		earlier = s.Pixel
 	}
 	return nil
 }
@@ -69,7 +81,12 @@ func (l *LeftOut) renumbered(kept []int) *LeftOut {
 		return nil
 	}
 	narrower := l.clone()
-	narrower.Channels = nil
+	narrower.Channels, narrower.Spikes = nil, nil
+	for _, s := range l.Spikes {
+		if place, isKept := slices.BinarySearch(kept, s.Channel); isKept {
+			narrower.Spikes = append(narrower.Spikes, Spike{s.Pixel, place, s.Value})
+		}
+	}
 	if len(narrower.Typical) > 0 {
 		narrower.Typical = tabular.Pick(narrower.Typical, kept)
 	}
@@ -89,6 +106,7 @@ func (l *LeftOut) String() string {
 		{l.NoData.Count(), "pixel with no data", "pixels with no data"},
 		{l.Incomplete.Count(), "pixel that lacks a few channels", "pixels that lack a few channels"},
 		{l.Outliers.Count(), "isolated hot pixel", "isolated hot pixels"},
+		{len(l.Spikes), "spike, replaced from the pixels around it", "spikes, replaced from the pixels around them"},
 		{len(l.Channels), "channel that is mostly missing", "channels that are mostly missing"},
 	} {
 		switch {
@@ -101,19 +119,21 @@ func (l *LeftOut) String() string {
 	return strings.Join(parts, ", ")
 }
 
+func (l *LeftOut) lacks(v float64) bool { return fills{l.Fill, l.HighFill}.lacks(v) }
+
 // complete replaces a spectrum's missing values by the typical ones, at its own brightness.
 func (l *LeftOut) complete(spectrum []float64) {
-	if !slices.ContainsFunc(spectrum, func(v float64) bool { return lacks(v, l.Fill) }) {
+	if !slices.ContainsFunc(spectrum, l.lacks) {
 		return
 	}
 	var own, typical float64
 	for c, v := range spectrum {
-		if !lacks(v, l.Fill) {
+		if !l.lacks(v) {
 			own, typical = own+math.Abs(v), typical+math.Abs(l.Typical[c])
 		}
 	}
 	for c, v := range spectrum {
-		if lacks(v, l.Fill) {
+		if l.lacks(v) {
 			spectrum[c] = min(max(l.Typical[c]*own*reciprocal(typical), -limits.Largest), limits.Largest)
 		}
 	}
@@ -139,7 +159,7 @@ func (c *Cube) ReadMeasured(dst []float64, pixel int) error {
 		return err
 	}
 	for place, channel := range c.kept {
-		if lacks(stored[channel], left.Fill) && !listed(c.original.BadChannels, channel) {
+		if left.lacks(stored[channel]) && !listed(c.original.BadChannels, channel) {
 			dst[place] = math.NaN()
 		}
 	}

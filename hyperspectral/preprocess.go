@@ -124,7 +124,7 @@ func (c *Cube) denoised(ctx context.Context, steps Steps) (Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	key := keyOf(c.withValues(), c.original.BadChannels, []Step(steps))
+	key := keyOf(c.withValues(), c.original.BadChannels, c.original.LeftOut.String(), []Step(steps))
 	estimate, err := c.recall(ctx, denoisingMemo, key, func() (any, error) {
 		return denoise.Fit(ctx, before.noisy(), steps[last].basis())
 	})

@@ -71,7 +71,7 @@ func (r resampled) of(c *Cube, info Info) (*Cube, error) {
 	if c.steps.last(Denoise) >= 0 {
 		return nil, errors.New("a denoised cube cannot be cropped or binned: do that first, and denoise the result")
 	}
-	r.Source, r.from, info.LeftOut = c.stored, c.original, nil
+	r.Source, r.from, info.LeftOut = info.LeftOut.withoutSpikes(c.stored), c.original, nil
 	info.Shape, info.Reading.Variable, info.Reading.Shape = r.shape, "", nil
 	info.Reading.Axes, info.RowNames = "", nil
 	info.Georeference = info.Georeference.resampled(r.origin, r.block)

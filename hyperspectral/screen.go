@@ -1,6 +1,7 @@
 package hyperspectral
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,14 +16,14 @@ import (
 
 // ScreenOptions are the settings of Screen.
 type ScreenOptions struct {
-	// KeepOutliers leaves hot pixels in.
+	// KeepOutliers leaves spikes and hot pixels in.
 	KeepOutliers bool `json:"keep_outliers,omitempty"`
 	// Steps are those that will follow. A channel that they drop unread may hold anything.
 	Steps Steps `json:"steps,omitempty"`
 }
 
 // Screen returns the Original cube without its dirt, and lists that in the Info's LeftOut. Dirt is values
-// that are not finite, fill values, and isolated hot pixels; docs/real-data.md gives the rules.
+// that are not finite, fill values, spikes and isolated hot pixels; docs/real-data.md gives the rules.
 // Preprocess calls it, and so does every fit. It reads the whole cube, unless a like view has been screened.
 func (c *Cube) Screen(ctx context.Context, opts ScreenOptions) (*Cube, error) {
 	if err := c.Check(); err != nil {
@@ -103,17 +104,21 @@ func (c *Cube) findDirt(ctx context.Context, used []int, opts ScreenOptions) (*L
 			return nil, err
 		}
 	}
-	if !opts.KeepOutliers {
-		if err := found.markHot(ctx, c); err != nil {
+	if !opts.KeepOutliers && !c.Shape.IsTable() {
+		if len(used) > 1 {
+			err = found.findSpikes(ctx)
+		}
+		if err := cmp.Or(err, found.markHot(ctx)); err != nil {
 			return nil, err
 		}
 	}
+	left.Spikes = slices.DeleteFunc(found.spikes, func(s Spike) bool { return found.states[s.Pixel] == hot })
 	having := func(states ...pixelState) *Mask {
 		return NewMask(c.Shape, func(pixel int) bool { return slices.Contains(states, found.states[pixel]) })
 	}
 	left.NoData, left.Incomplete, left.Outliers = having(blank, gappy), having(incomplete), having(hot)
 	if left.Incomplete.count > 0 {
-		left.Typical, left.Fill = make([]float64, c.Channels), found.fill
+		left.Typical, left.Fill, left.HighFill = make([]float64, c.Channels), found.fills.low, found.fills.high
 		for place, channel := range used {
 			left.Typical[channel] = found.median[place]
 		}
@@ -135,61 +140,95 @@ const (
 // An inspection is what the used channels show of each pixel.
 type inspection struct {
 	typical
+	cube      *Cube
 	used      []int
 	states    []pixelState
 	distances []float64 // of each sound pixel from the median
-	lacking   []int     // for each used channel, the pixels that lack it but have another
+	excesses  []float32 // the greatest of each pixel's, if that is notable
+	spikes    []Spike
+	lacking   []int // for each used channel, the pixels that lack it but have another
 }
 
+// inspect reads the cube again if that shows a fill which a sample of it did not.
 func (c *Cube) inspect(ctx context.Context, used []int) (*inspection, error) {
-	const perPixel = 1 + 8 + 4 // a state, a distance, and a place in a list
+	const perPixel = 1 + 8 + 4 + 8 // a state, a distance, an excess, and a place in a list
 	pixels := c.Shape.Pixels()
 	if err := budget.Require(ctx, "screening the pixels", perPixel*int64(pixels)); err != nil {
 		return nil, err
 	}
-	in := &inspection{used: used, states: make([]pixelState, pixels), distances: make([]float64, pixels)}
-	var err error
-	if in.typical, err = typicalOf(c.spectraOf(c.stored), used); err != nil {
-		return nil, err
+	in := &inspection{
+		cube: c, used: used,
+		states: make([]pixelState, pixels), distances: make([]float64, pixels), excesses: make([]float32, pixels),
 	}
-	lacking, level := make([][]int, parallel.Workers(ctx)), kernel.Best()
-	for worker := range lacking {
-		lacking[worker] = make([]int, len(used))
+	for known := (fills{}); ; {
+		var err error
+		if in.typical, err = typicalOf(c.spectraOf(c.stored), used, known); err != nil {
+			return nil, err
+		}
+		if err := in.scan(ctx); err != nil {
+			return nil, err
+		}
+		if known = in.extremes.widen(in.fills); known == in.fills {
+			return in, nil
+		}
 	}
-	found, err := c.takeSurvey(ctx, func(worker, pixel int, spectrum []float64) {
-		if len(used) < len(spectrum) {
-			spectrum = tabular.Pick(spectrum, used)
+}
+
+// scan looks at every pixel.
+func (in *inspection) scan(ctx context.Context) error {
+	type tally struct {
+		lacking  []int
+		extremes extremes
+	}
+	tallies, level, notable := make([]tally, parallel.Workers(ctx)), kernel.Best(), notableRatio*in.noise
+	for worker := range tallies {
+		tallies[worker].lacking = make([]int, len(in.used))
+	}
+	found, err := in.cube.takeSurvey(ctx, func(worker, pixel int, spectrum []float64) {
+		if len(in.used) < len(spectrum) {
+			spectrum = tabular.Pick(spectrum, in.used)
 		}
 		square := level.Distance(spectrum, in.median)
-		in.states[pixel], in.distances[pixel] = sound, math.Sqrt(square)
-		if isConstant(spectrum) && in.isFill(spectrum[0]) {
+		in.states[pixel], in.distances[pixel], in.excesses[pixel] = sound, math.Sqrt(square), 0
+		isFlat := isConstant(spectrum)
+		if isFlat && in.isFill(spectrum[0]) {
 			in.states[pixel] = blank
-		} else if !(square < in.surelyUsable) {
-			in.states[pixel] = in.stateOf(spectrum, lacking[worker])
+			return
+		}
+		if !(square < in.surelyUsable) {
+			in.states[pixel] = in.stateOf(spectrum, tallies[worker].lacking)
+		}
+		if isFlat || square <= notable*notable {
+			return
+		}
+		if in.excesses[pixel] = float32(in.greatestExcess(spectrum, notable)); in.excesses[pixel] > 0 {
+			tallies[worker].extremes.add(spectrum, in.fills)
 		}
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	in.lacking = lacking[0]
-	for _, counts := range lacking[1:] {
-		for place, n := range counts {
+	// The sample's pixels have been seen again, if they are extreme.
+	in.lacking, in.extremes.below.times, in.extremes.above.times = make([]int, len(in.used)), 0, 0
+	for _, t := range tallies {
+		in.extremes.merge(t.extremes)
+		for place, n := range t.lacking {
 			in.lacking[place] += n
 		}
 	}
 	// The reading has served for the fingerprint too. An earlier one stands, so that a change since then shows.
-	_, err = c.recall(ctx, surveyMemo, keyOf(c.Mask()), func() (any, error) { return found, nil })
-	return in, err
+	_, err = in.cube.recall(ctx, surveyMemo, keyOf(in.cube.Mask()), func() (any, error) { return found, nil })
+	return err
 }
 
 // stateOf counts what a spectrum lacks, unless that is everything.
 func (in *inspection) stateOf(spectrum []float64, lacking []int) pixelState {
-	if !slices.ContainsFunc(spectrum, func(v float64) bool { return !lacks(v, in.fill) }) {
+	if !slices.ContainsFunc(spectrum, func(v float64) bool { return !in.fills.lacks(v) }) {
 		return blank
 	}
 	missing := 0
 	for place, v := range spectrum {
-		if lacks(v, in.fill) {
+		if in.fills.lacks(v) {
 			lacking[place]++
 			missing++
 		}

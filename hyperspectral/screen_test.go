@@ -7,8 +7,11 @@ import (
 	"image/draw"
 	"math"
 	"reflect"
+	"slices"
+	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/somrpm/somrpm/hyperspectral"
@@ -48,7 +51,7 @@ func TestScreenFindsDirtAndLeavesTheSample(t *testing.T) {
 			set(m, -9999, -1, span(0, 40)...)
 		}},
 		{"a dead detector", "160 pixels that lack a few channels", func(m *mat.Dense) { set(m, -9999, 3, span(0, 160)...) }},
-		{"a pair of spikes, and hot pixels unlike it", "2 isolated hot pixels", func(m *mat.Dense) {
+		{"a pair of spikes, and others unlike it", "4 spikes", func(m *mat.Dense) {
 			set(m, 1e6, 3, 205, 206)
 			set(m, 1e6, 7, 900, 1200)
 		}},
@@ -60,17 +63,39 @@ func TestScreenFindsDirtAndLeavesTheSample(t *testing.T) {
 			m.SetRow(700, []float64{900, 0, 400, 30, 0, 0, 800, 0, 0, 100, 0, 0})
 		}},
 		{"mostly fill", "1400 pixels with no data", func(m *mat.Dense) { set(m, -1, -1, span(0, 1400)...) }},
-		{"a high fill, and a hot pixel", "200 pixels with no data, 1 isolated hot pixel", func(m *mat.Dense) {
+		{"a high fill, and a spike", "200 pixels with no data, 1 spike", func(m *mat.Dense) {
 			set(m, 65535, -1, span(0, 200)...)
 			set(m, 1e6, 1, 900)
 		}},
-		{"hot pixels at a corner, and side by side", "3 isolated hot pixels", func(m *mat.Dense) {
+		{"spikes at a corner, and side by side", "3 spikes", func(m *mat.Dense) {
 			set(m, 65535, 0, 0, 500)
 			set(m, 65535, 1, 501)
 		}},
-		{"many hot pixels", "32 isolated hot pixels", func(m *mat.Dense) {
+		{"a stuck value", "32 spikes", func(m *mat.Dense) {
 			for pixel := 7; pixel < 1600; pixel += 50 {
 				set(m, 1e5, 4, pixel)
+			}
+		}},
+		{"a fill in one band of a small patch", "4 pixels that lack a few channels", func(m *mat.Dense) {
+			set(m, -9999, 3, 801, 802, 841, 842)
+		}},
+		{"two fills, low and high", "6 pixels that lack a few channels", func(m *mat.Dense) {
+			set(m, -math.MaxFloat32, 3, 801, 802)
+			set(m, -9999, 5, 31, 32)
+			set(m, 9.97e36, 1, 1501, 1502)
+		}},
+		{"a saturated area", "", func(m *mat.Dense) { set(m, 4095, -1, span(400, 600)...) }},
+		{"a saturated pixel", "1 isolated hot pixel", func(m *mat.Dense) { set(m, 16383, -1, 500) }},
+		{"a tenth of the pixels too bright", "160 isolated hot pixels", func(m *mat.Dense) {
+			isSpeck := func(pixel int) bool { return scene.Phase[pixel] == 7 } // which would be bright particles
+			for _, pixel := range slices.DeleteFunc(testkit.Rand(1).Perm(1600), isSpeck)[:160] {
+				floats.Scale(1000, m.RawRowView(pixel))
+			}
+		}},
+		{"particles of one pixel, with one ion or a whole spectrum", "", func(m *mat.Dense) {
+			for pixel := 7; pixel < 1500; pixel += 50 {
+				set(m, float64(9000+pixel), 4, pixel)
+				m.SetRow(pixel+22, []float64{9000, 0, 4000, 300, 0, 0, float64(8000 + pixel), 0, 0, 1000, 0, 0})
 			}
 		}},
 		{"zeros", "", func(m *mat.Dense) { set(m, 0, -1, span(0, 400)...) }},
@@ -79,7 +104,7 @@ func TestScreenFindsDirtAndLeavesTheSample(t *testing.T) {
 			m.Zero()
 			set(m, 500, 4, 100, 300, 900)
 		}},
-		{"specks and a hot pixel", "1 isolated hot pixel", func(m *mat.Dense) {
+		{"specks and a spike", "1 spike", func(m *mat.Dense) {
 			m.Zero()
 			set(m, 500, 4, 100, 300, 900)
 			set(m, 65535, 1, 1200)
@@ -90,7 +115,7 @@ func TestScreenFindsDirtAndLeavesTheSample(t *testing.T) {
 		cube := cubetest.Of(values, side, side)
 		screened := testkit.Must(cube.Screen(t.Context(), hyperspectral.ScreenOptions{}))
 		info := screened.Info()
-		if got := info.LeftOut.String(); got != c.want {
+		if got := strings.Split(info.LeftOut.String(), ", replaced")[0]; got != c.want {
 			t.Errorf("%s: left out %q, want %q", c.name, got, c.want)
 		}
 		if before := masks.BeforeScreening(info); before != nil {
@@ -125,4 +150,31 @@ func TestScreenRefusesWhatItCannotMend(t *testing.T) {
 	gaps.Scale(math.NaN(), gaps)
 	_, err = cubetest.Of(gaps, 3, 3).Preprocess(t.Context())
 	testkit.WantError(t, err, "9 pixels with no data")
+}
+
+func TestSpikesAreFoundHoweverManyThereAre(t *testing.T) {
+	for seed, share := range []float64{0, 0.002, 0.05, 0.3, 1} {
+		rng := testkit.Rand(uint64(seed))
+		rows, cols, channels := 20+rng.IntN(30), 20+rng.IntN(30), 20+rng.IntN(80)
+		clean := testkit.NewScene(uint64(seed), rows, cols, channels, 500).Counts
+		dirty, planted := mat.DenseCopyOf(clean), map[[2]int]bool{}
+		for _, pixel := range rng.Perm(rows * cols)[:int(share*float64(rows*cols))] {
+			channel := rng.IntN(channels)
+			dirty.Set(pixel, channel, clean.At(pixel, channel)+mat.Max(clean)*(10+20*rng.Float64()))
+			planted[[2]int{pixel, channel}] = true
+		}
+		screened := testkit.Must(cubetest.Of(dirty, rows, cols).Screen(t.Context(), hyperspectral.ScreenOptions{}))
+		left := screened.Info().LeftOut
+		if len(left.Spikes) != len(planted) || screened.Mask() != nil {
+			t.Errorf("of %d spikes, it left out %v", len(planted), left)
+		}
+		got := testkit.Must(testkit.Must(screened.Spectra()).Matrix())
+		for pixel := range rows * cols {
+			for c, v := range got.RawRowView(pixel) {
+				if v != clean.At(pixel, c) && (!planted[[2]int{pixel, c}] || v > mat.Max(clean)) {
+					t.Fatalf("pixel %d has %v for %v in channel %d", pixel, v, clean.At(pixel, c), c)
+				}
+			}
+		}
+	}
 }

@@ -78,7 +78,7 @@ func (in *input) defineMask(flags *pflag.FlagSet) {
 	in.defineReading(flags)
 	flags.Var(parsed{"FILE", in.loadMask}, "mask",
 		"an image (.npy, PNG, TIFF or MAT) that is non-zero for the pixels that take part; or a model, for its own")
-	flags.BoolVar(&in.recipe.KeepOutliers, "keep-outliers", false, "do not leave out isolated hot pixels")
+	flags.BoolVar(&in.recipe.KeepOutliers, "keep-outliers", false, "keep spikes and isolated hot pixels as they are")
 }
 
 func (in *input) loadMask(path string) error {
@@ -249,7 +249,7 @@ func sayChoices(cmd *cobra.Command, cube hyperspectral.Info) {
 	if len(cube.BadChannels) > 0 {
 		say(cmd, "Bad or missing channels, which a fit leaves out: %v", cube.BadChannels)
 	}
-	if cube.LeftOut != nil && cube.LeftOut.Outliers.Count() > 0 {
+	if cube.LeftOut != nil && cube.LeftOut.Outliers.Count()+len(cube.LeftOut.Spikes) > 0 {
 		say(cmd, "Hot pixels were left out; --keep-outliers keeps them")
 	}
 }

@@ -46,6 +46,7 @@ type manifest struct {
 type imageManifest struct {
 	Cube *hyperspectral.Info `json:"cube,omitempty"`
 	Fingerprint
+	Spikes int `json:"spikes,omitempty"`
 }
 
 type somManifest struct {
@@ -74,7 +75,7 @@ func (c *Contents) manifest() manifest {
 		Segmentation: c.Segmentation, Novelty: c.Novelty, Origin: c.Origin,
 	}
 	for i, image := range c.Images {
-		if about := (imageManifest{&image.Info, image.Fingerprint}); i == 0 {
+		if about := (imageManifest{&image.Info, image.Fingerprint, len(image.spikes())}); i == 0 {
 			described.imageManifest = about
 		} else {
 			described.FurtherImages = append(described.FurtherImages, about)

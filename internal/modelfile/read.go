@@ -101,6 +101,13 @@ func (f *archive) image(described imageManifest, number int, trained *som.Model)
 	bmu := readArray[int32](f, arrayName("bmu", number), info.Shape...)
 	distances := readArray[float64](f, arrayName("distances", number), info.Shape...)
 	info.LeftOut = f.leftOut(arrayName("left_out", number), info.LeftOut, info.Shape)
+	if described.Spikes > 0 && info.LeftOut != nil {
+		values := readArray[float64](f, arrayName("spikes", number), described.Spikes, spikeColumns)
+		for s := range slices.Chunk(values, spikeColumns) {
+			spike := hyperspectral.Spike{Pixel: int(s[0]), Channel: int(s[1]), Value: s[2]}
+			info.LeftOut.Spikes = append(info.LeftOut.Spikes, spike)
+		}
+	}
 	if f.err != nil {
 		return Image{}, f.err
 	}

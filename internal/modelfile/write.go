@@ -102,13 +102,28 @@ func (im Image) members(number int, distances []float64) []member {
 		}
 		return distance
 	}
+	spikes := im.spikes()
 	return []member{
+		arrayMember(arrayName("spikes", number), dtype.Float64, []int{len(spikes), spikeColumns}, func(i int) float64 {
+			s := spikes[i/spikeColumns]
+			return [...]float64{float64(s.Pixel), float64(s.Channel), s.Value}[i%spikeColumns]
+		}),
 		arrayMember(arrayName("bmu", number), dtype.Int32, shape, func(i int) float64 { return float64(im.BMU[i]) }),
 		arrayMember(arrayName("distances", number), dtype.Float64, shape, distanceOf),
 		arrayMember(arrayName("left_out", number), dtype.Uint8, shape, func(i int) float64 {
 			return float64(leftOutCode(im.Info.LeftOut, i))
 		}),
 	}
+}
+
+// spikeColumns are a pixel, a channel and the value that stands in.
+const spikeColumns = 3
+
+func (im Image) spikes() []hyperspectral.Spike {
+	if im.Info.LeftOut == nil {
+		return nil
+	}
+	return im.Info.LeftOut.Spikes
 }
 
 func regionsMember(number int, regions []*roi.Region, shape hyperspectral.Shape, firstPixel int) member {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/dustin/go-humanize"
 
 	"github.com/somrpm/somrpm"
@@ -101,6 +103,9 @@ func dataSentence(r *study.Assessment) string {
 	if left := LeftOutOf(r.Images...); left.NoData+left.Outliers+len(left.Channels) > 0 {
 		text += fmt.Sprintf(", leaving out %d pixels with missing data, %d hot pixels and %d channels",
 			left.NoData, left.Outliers, len(left.Channels))
+	}
+	if spikes := LeftOutOf(r.Images...).Spikes; spikes > 0 {
+		text += fmt.Sprintf(". %s replaced by the median of the adjacent pixels", english.Plural(spikes, "spike was", "spikes were"))
 	}
 	return text + "."
 }

@@ -98,11 +98,12 @@ func Places(scores *novelty.Map, rowNames []string, prefix string) (places []Pla
 	return places
 }
 
-// LeftOut counts pixels. The incomplete ones are among those with no data.
+// LeftOut counts pixels, and the values that were spikes. The incomplete ones are among those with no data.
 type LeftOut struct {
 	NoData     int   `json:"no_data"`
 	Incomplete int   `json:"incomplete"`
 	Outliers   int   `json:"outliers"`
+	Spikes     int   `json:"spikes"`
 	Channels   []int `json:"channels"`
 }
 
@@ -112,6 +113,7 @@ func LeftOutOf(images ...study.ImageAssessment) LeftOut {
 	for _, image := range images {
 		if left := image.Info().LeftOut; left != nil {
 			counts.Incomplete += left.Incomplete.Count()
+			counts.Spikes += len(left.Spikes)
 			counts.Outliers += left.Outliers.Count()
 			counts.NoData += left.NoData.Count() + left.Incomplete.Count()
 		}

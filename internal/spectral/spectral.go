@@ -5,18 +5,30 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strconv"
 
-	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/tabular"
 )
 
-// IsContinuous reports whether the channels sample a smooth curve, rather than being a table of peaks or of parameters.
+// IsContinuous reports whether some channels, whose labels may be empty, sample a smooth curve, rather than being a
+// table of peaks or of parameters.
 func IsContinuous(labels []string, values []float64) bool {
+	axis := make([]float64, len(labels))
+	for c, label := range labels {
+		var err error
+		if axis[c], err = strconv.ParseFloat(label, 64); err != nil {
+			return false
+		}
+	}
+	isFalling := slices.IsSortedFunc(axis, func(a, b float64) int { return cmp.Compare(b, a) })
+	return (slices.IsSorted(axis) || isFalling) && IsSmooth(values)
+}
+
+// IsSmooth reports whether each of some values is much like the next.
+func IsSmooth(values []float64) bool {
 	// Among unrelated peaks, a step from one channel to the next is about 1.4 times the usual departure from the median.
 	const fewest, smoothest = 12, 0.6
-	axis, err := hyperspectral.Info{Labels: labels, Channels: len(values)}.Axis()
-	isInOrder := slices.IsSorted(axis) || slices.IsSortedFunc(axis, func(a, b float64) int { return cmp.Compare(b, a) })
-	if len(values) < fewest || err != nil && len(labels) > 0 || !isInOrder {
+	if len(values) < fewest {
 		return false
 	}
 	var steps, departures float64
