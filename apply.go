@@ -126,9 +126,10 @@ func transferredSegments(s *segment.Segmentation) *segment.Segmentation {
 	}
 	moved := &segment.Segmentation{
 		Segments: slices.Clone(s.Segments), Fingerprint: s.Fingerprint, Found: len(s.Segments), Transferred: true,
+Empty: s.Empty,
 	}
 	for i := range moved.Segments {
-		moved.Segments[i].Groups, moved.Segments[i].Rare = []int{i}, false
+		moved.Segments[i].Groups, moved.Segments[i].Rare, moved.Segments[i].Check = []int{i}, false, nil
 	}
 	return moved
 }

@@ -18,7 +18,7 @@ func (r request) segment() (any, error) {
 		return nil, err
 	}
 	return r.edit("the segmenting", func(m *somrpm.SOMRPMModel) (*roi.Region, error) {
-		segments, err := study.Segment(r.ctx, m, segment.Options{Count: c.Count})
+		segments, err := study.Segment(r.ctx, m, segment.Options{Count: c.Count}, r.cubes...)
 		if err != nil {
 			return nil, err
 		}

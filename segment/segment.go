@@ -31,9 +31,33 @@ type Segment struct {
 	Groups []int `json:"groups,omitempty"`
 	// Rare is set for a small segment that no mixture of the common ones explains.
 	Rare bool `json:"rare,omitempty"`
+	// Check is nil if the segment was not checked on held-out data, or has been merged since.
+	Check *Check `json:"check,omitempty"`
 	// Edited is set once someone has renamed or merged it.
 	Edited bool `json:"edited,omitempty"`
 }
+
+// A Check is how a segment stands, in held-out data, against the one that is most like it.
+type Check struct {
+	Verdict Verdict `json:"verdict"`
+	// Against is that one's number, or −1 if there were too few data to compare with any.
+	Against int `json:"against"`
+	// Difference is how far apart their compositions are, in units of one pixel's noise.
+	Difference float64 `json:"difference"`
+	// Score is that in standard errors, and Needed the score that confirms it.
+	Score  float64 `json:"score"`
+	Needed float64 `json:"needed"`
+}
+
+// A Verdict says whether two segments are different materials.
+type Verdict string
+
+// The verdicts.
+const (
+	Confirmed      Verdict = "confirmed"
+	BrightnessOnly Verdict = "brightness only"
+	Unconfirmed    Verdict = "unconfirmed"
+)
 
 // A Segmentation gives each neuron at most one segment, and says how they were found.
 // Copies of a model share theirs, so change a Clone.
@@ -47,8 +71,13 @@ type Segmentation struct {
 	// Transferred is set if the segments came with a model that was applied to this cube.
 	Transferred bool `json:"transferred,omitempty"`
 
-	// Options, Common and Evidence are those of an automatic segmentation.
-	// Common is the number of groups that k-means made; the rare ones were added to those.
+	// Empty lists the neurons that are in no segment because their pixels have no signal.
+	Empty []int `json:"empty,omitempty"`
+	// HeldOut says what data the segments were checked on, as in "half of the counts". It is empty if they were not.
+	HeldOut string `json:"held_out,omitempty"`
+
+	// Options, Common and Evidence are those of an automatic segmentation. If that was by k-means,
+	// Common is the number of groups that it made; the rare ones were added to those.
 	Options  Options `json:"options,omitzero"`
 	Common   int     `json:"common,omitempty"`
 	Evidence []Trial `json:"evidence,omitempty"`
@@ -64,16 +93,18 @@ type Segmentation struct {
 	Notes []string `json:"notes,omitempty"`
 }
 
-// A Trial is how well some number of common segments fits.
+// A Trial is how well some number of segments fits. It has a Distinctness, or else the measures of k-means.
 type Trial struct {
 	Count int `json:"count"`
+	// Distinctness is how far the least distinct material lies from any blend of the others, over the sample's spread.
+	Distinctness float64 `json:"distinctness,omitempty"`
 	// Silhouette is the mean, over the pixels, of 1 − a/b, where a and b are the distances
 	// from the pixel's neuron to the two nearest centres. Above 0.5, segments are distinct.
-	Silhouette float64 `json:"silhouette"`
+	Silhouette float64 `json:"silhouette,omitempty"`
 	// Explained is the share of the variance among the neurons that lies between the segments.
-	Explained float64 `json:"explained"`
+	Explained float64 `json:"explained,omitempty"`
 	// Mixtures counts the segments that are only a blend of others, as the border between two phases is.
-	Mixtures int `json:"mixtures"`
+	Mixtures int `json:"mixtures,omitempty"`
 }
 
 // Classes are pixels of known class, counted by their neurons on one SOM.

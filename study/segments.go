@@ -7,16 +7,17 @@ package study
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"image/color"
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/internal/cluster"
-	"github.com/somrpm/somrpm/internal/fingerprint"
+	"github.com/somrpm/somrpm/internal/phases"
 	"github.com/somrpm/somrpm/internal/regions"
 	"github.com/somrpm/somrpm/segment"
 )
@@ -31,7 +32,8 @@ type Segments struct {
 	// Of has each neuron's segment, as a place in those.
 	Of []int
 
-	model *somrpm.SOMRPMModel
+	model  *somrpm.SOMRPMModel
+	sample *phases.Sample // if the cubes have been read already
 }
 
 var noSegment = segment.Segment{Number: -1, Name: "no segment", Colour: color.NRGBA{232, 232, 232, 255}}
@@ -44,8 +46,14 @@ func newSegments(m *somrpm.SOMRPMModel, segmentation *segment.Segmentation) *Seg
 			s.Of[k] = i
 		}
 	}
-	if slices.Contains(s.Of, len(rows)) {
-		rows = append(rows, noSegment)
+	for k, row := range s.Of {
+		if row == len(rows) {
+			rows = append(rows, noSegment)
+			rows[row].Name = "no signal"
+		}
+		if row == len(segmentation.Segments) && !slices.Contains(segmentation.Empty, k) {
+			rows[row] = noSegment
+		}
 	}
 	for _, row := range rows {
 		s.Names, s.Numbers, s.Colours = append(
@@ -70,28 +78,6 @@ func Kept(m *somrpm.SOMRPMModel) *Segments {
 	return newSegments(m, m.Segmentation)
 }
 
-// Segment groups a model's neurons into phases. It needs no cube, and does not change the model.
-// A segment that the model has already, and that comes out whole again, keeps its number, name and colour.
-func Segment(ctx context.Context, m *somrpm.SOMRPMModel, opts segment.Options) (*Segments, error) {
-	neurons, err := neuronsOf(m)
-	if err != nil {
-		return nil, err
-	}
-	g, err := cluster.Group(ctx, neurons, opts)
-	if err != nil {
-		return nil, err
-	}
-	found := &segment.Segmentation{
-		Segments: segmentsOf(g.Of, len(g.Rare)), Found: len(g.Rare), Fingerprint: fingerprint.Matrix(m.SOM.Weights),
-		Options: opts, Common: g.Common, Evidence: g.Evidence,
-	}
-	for i, isRare := range g.Rare {
-		found.Segments[i].Rare = isRare
-	}
-	labelPhases(found.Segments, m)
-	return newSegments(m, found), nil
-}
-
 func neuronsOf(m *somrpm.SOMRPMModel) (cluster.Neurons, error) {
 	if err := m.Check(); err != nil {
 		return cluster.Neurons{}, err
@@ -106,7 +92,9 @@ func segmentsOf(groupOf []int, groups int) []segment.Segment {
 		segments[i].Groups = []int{i}
 	}
 	for k, group := range groupOf {
-		segments[group].Neurons = append(segments[group].Neurons, k)
+		if group >= 0 {
+			segments[group].Neurons = append(segments[group].Neurons, k)
+		}
 	}
 	return segments
 }
@@ -129,7 +117,9 @@ func (s *Segments) Relabel(numbers []int, names []string) (*Segments, error) {
 	if err := relabelled.Check(len(s.Of)); err != nil {
 		return nil, err
 	}
-	return newSegments(s.model, relabelled), nil
+	segments := newSegments(s.model, relabelled)
+	segments.sample = s.sample
+	return segments, nil
 }
 
 // Model returns a copy of the model as it was segmented.
@@ -183,7 +173,7 @@ func (s *Segments) Accuracy() (overall, balanced float64) {
 
 func (s *Segments) String() string {
 	found := s.Segmentation
-	text := fmt.Sprint(len(found.Segments), " segments")
+	text := english.Plural(len(found.Segments), "segment", "")
 	switch {
 	case found.Confusion != nil:
 		overall, balanced := s.Accuracy()
@@ -191,24 +181,42 @@ func (s *Segments) String() string {
 			"and %.1f%% of those of the average class", len(found.Segments), 100*overall, 100*balanced)
 	case found.Found > len(found.Segments):
 		text += fmt.Sprintf(", left of %d after merging or deleting", found.Found)
-	case found.Common > 0:
-		text += describeCount(found)
+	case found.Found > found.Common && found.Common > 0:
+		text += fmt.Sprintf(" (%d common, and %d that no mixture of those explains)", found.Common, found.Found-found.Common)
 	}
-	return strings.Join(append([]string{text}, found.Notes...), "; ")
+	return strings.Join(slices.Concat([]string{text}, s.verdicts(), found.Notes), "; ")
 }
 
-func describeCount(found *segment.Segmentation) (text string) {
-	if added := found.Found - found.Common; added > 0 {
-		text = fmt.Sprintf(" (%d common, and %d that no mixture of those explains)", found.Common, added)
+// verdicts says, in clauses, what the held-out data showed.
+func (s *Segments) verdicts() (clauses []string) {
+	found := s.Segmentation
+	if found.HeldOut == "" || found.Found == 1 && found.Options.Count == 1 {
+		return nil
 	}
-	for _, trial := range found.Evidence {
-		if trial.Count != found.Common {
-			continue
-		}
-		text += fmt.Sprintf("; silhouette %.2f", trial.Silhouette)
-		if found.Options.Count == 0 {
-			text += fmt.Sprintf(", chosen from 2 to %d", found.Evidence[len(found.Evidence)-1].Count)
+	held := "the held-out data (" + found.HeldOut + ")"
+	if found.Found == 1 {
+		return []string{"no second composition is confirmed in " + held}
+	}
+	names := map[segment.Verdict][]string{}
+	for _, own := range found.Segments {
+		if own.Check != nil {
+			names[own.Check.Verdict] = append(names[own.Check.Verdict], own.Name)
 		}
 	}
-	return text
+	if len(names[segment.Confirmed]) == len(found.Segments) && len(found.Segments) > 1 {
+		return []string{"each differs from the others in composition, in " + held}
+	}
+	for _, kind := range []struct {
+		verdict segment.Verdict
+		phrase  string
+	}{
+		{segment.Confirmed, "confirmed by " + held},
+		{segment.BrightnessOnly, "different from another only in brightness"},
+		{segment.Unconfirmed, "unconfirmed, as " + held + " do not tell them from another"},
+	} {
+		if listed := names[kind.verdict]; listed != nil {
+			clauses = append(clauses, kind.phrase+": "+strings.Join(listed, ", "))
+		}
+	}
+	return clauses
 }

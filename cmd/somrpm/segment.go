@@ -142,7 +142,7 @@ func (s *segmenter) segments(
 	case s.isKept:
 		return study.Kept(m), nil
 	case s.classes == nil:
-		return study.Segment(ctx, m, s.grouping)
+		return study.Segment(ctx, m, s.grouping, cubes...)
 	}
 	classes, err := s.knownClasses(ctx, m, cubes)
 	if err != nil {

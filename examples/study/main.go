@@ -39,7 +39,7 @@ func run(ctx context.Context, dir string) error {
 		return err
 	}
 
-	segments, err := study.Segment(ctx, m, segment.Options{})
+	segments, err := study.Segment(ctx, m, segment.Options{}, cubes...)
 	if err != nil {
 		return err
 	}

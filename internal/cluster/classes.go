@@ -42,7 +42,7 @@ func Classify(ctx context.Context, neurons Neurons, examples []segment.Example) 
 	if classes < 2 {
 		return nil, errors.New("classifying takes examples of at least two classes")
 	}
-	all, err := newCloud(ctx, neurons)
+	all, err := neurons.cloud(ctx)
 	if err != nil {
 		return nil, err
 	}

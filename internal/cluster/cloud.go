@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
@@ -23,22 +25,30 @@ type cloud struct {
 
 const dimensions = 40
 
-func newCloud(ctx context.Context, neurons Neurons) (cloud, error) {
-	var c cloud
-	count, channels := neurons.Spectra.Dims()
+func (n Neurons) cloud(ctx context.Context) (cloud, error) {
+	pixels := make([]float64, len(n.Pixels))
+	for k, count := range n.Pixels {
+		pixels[k] = float64(count)
+	}
+	return newCloud(ctx, n.Spectra, pixels)
+}
+
+func newCloud(ctx context.Context, spectra *mat.Dense, pixels []float64) (cloud, error) {
+	c := cloud{pixels: pixels}
+	count, channels := spectra.Dims()
 	if err := budget.Require(ctx, "grouping the neurons", 2*8*int64(count)*int64(channels+4*dimensions)); err != nil {
 		return c, err
 	}
-	for _, n := range neurons.Pixels {
-		c.pixels, c.weights = append(c.pixels, float64(n)), append(c.weights, math.Sqrt(float64(n)))
+	for _, n := range pixels {
+		c.weights = append(c.weights, math.Sqrt(n))
 	}
 	mean, total := make([]float64, channels), floats.Sum(c.weights)
 	for k, weight := range c.weights {
-		floats.AddScaled(mean, weight/total, neurons.Spectra.RawRowView(k))
+		floats.AddScaled(mean, weight/total, spectra.RawRowView(k))
 	}
 	centred, weighted := kernel.NewMatrix(count, channels), kernel.NewMatrix(count, channels)
 	for k, weight := range c.weights {
-		floats.ScaleTo(weighted.Row(k), math.Sqrt(weight), floats.SubTo(centred.Row(k), neurons.Spectra.RawRowView(k), mean))
+		floats.ScaleTo(weighted.Row(k), math.Sqrt(weight), floats.SubTo(centred.Row(k), spectra.RawRowView(k), mean))
 	}
 	scores := centred
 	if channels > dimensions {

@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -34,6 +35,9 @@ func (n Neurons) check() error {
 	return nil
 }
 
+// RareShare is that of the pixels below which a segment is rare.
+const RareShare = 0.02
+
 // A Grouping is neurons in segments, which are numbered from the largest to the smallest.
 type Grouping struct {
 	// Of has each neuron's segment. One that wins no pixel has one too, for the sake of other samples.
@@ -51,7 +55,7 @@ func Group(ctx context.Context, neurons Neurons, opts segment.Options) (*Groupin
 	if err := neurons.check(); err != nil {
 		return nil, err
 	}
-	all, err := newCloud(ctx, neurons)
+	all, err := neurons.cloud(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -102,13 +106,54 @@ func (g *Grouping) number(all cloud, common, rare [][]float64) {
 		g.Of = append(g.Of, nearest)
 		pixels[nearest] += all.pixels[k]
 	}
-	const rareShare = 0.02
 	order := tabular.RowMajor(len(centres))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(pixels[b], pixels[a]) })
 	for k, centre := range g.Of {
 		g.Of[k] = slices.Index(order, centre)
 	}
 	for _, centre := range order {
-		g.Rare = append(g.Rare, centre >= len(common) && pixels[centre] < rareShare*floats.Sum(pixels))
+		g.Rare = append(g.Rare, centre >= len(common) && pixels[centre] < RareShare*floats.Sum(pixels))
+	}
+}
+
+// Cut parts some points into at most a number of groups, by k-means. A point with no weight may be nil, and gets −1.
+func Cut(ctx context.Context, points [][]float64, weights []float64, most int) ([]int, error) {
+	var weighed []int
+	for k, weight := range weights {
+		if weight > 0 {
+			weighed = append(weighed, k)
+		}
+	}
+	spectra, pixels := mat.NewDense(len(weighed), len(points[weighed[0]]), nil), make([]float64, len(weighed))
+	for i, k := range weighed {
+		spectra.SetRow(i, points[k])
+		pixels[i] = weights[k]
+	}
+	all, err := newCloud(ctx, spectra, pixels)
+	if err != nil {
+		return nil, err
+	}
+	cut := all.settle(all.seeds(min(most, all.distinct()), rand.New(rand.NewPCG(0, 0))))
+	of := slices.Repeat([]int{-1}, len(points))
+	for i, k := range weighed {
+		of[k], _, _ = nearestOf(cut.centres, all.points[i])
+	}
+	return of, nil
+}
+
+// Nearest gives each neuron that has no group, as −1, that of the nearest in spectrum that has pixels.
+func Nearest(neurons Neurons, of []int) {
+	var known []int
+	var spectra [][]float64
+	for k, group := range of {
+		if group >= 0 && neurons.Pixels[k] > 0 {
+			known, spectra = append(known, k), append(spectra, neurons.Spectra.RawRowView(k))
+		}
+	}
+	for k, group := range of {
+		if group < 0 && known != nil {
+			nearest, _, _ := nearestOf(spectra, neurons.Spectra.RawRowView(k))
+			of[k] = of[known[nearest]]
+		}
 	}
 }

@@ -1,12 +1,13 @@
 package cluster
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/somrpm/somrpm/internal/simplex"
 )
 
 // K-means spends its segments where the pixels are, and so would sooner part a common phase from its own
@@ -40,10 +41,11 @@ func (c cloud) outlying(centres [][]float64, most int) (rare [][]float64) {
 	)
 	var usual float64
 	for len(rare) < most {
-		distances, known := make([]float64, len(c.points)), slices.Concat(centres, rare)
+		distances, known := make([]float64, len(c.points)), simplex.New(slices.Concat(centres, rare))
 		for k, point := range c.points {
 			if c.pixels[k] >= fewestPixels {
-				distances[k] = distanceFromMixtures(known, point)
+				_, square := known.Nearest(point)
+				distances[k] = math.Sqrt(square)
 			}
 		}
 		if rare == nil {
@@ -77,29 +79,10 @@ func (p partition) mixtures() (count int) {
 	const muchNearer = 0.35
 	for i, centre := range p.centres {
 		others := slices.Delete(slices.Clone(p.centres), i, i+1)
-		if _, square, _ := nearestOf(others, centre); distanceFromMixtures(others, centre) < muchNearer*math.Sqrt(square) {
+		_, toNearest, _ := nearestOf(others, centre)
+		if _, toBlend := simplex.New(others).Nearest(centre); toBlend < muchNearer*muchNearer*toNearest {
 			count++
 		}
 	}
 	return count
-}
-
-// distanceFromMixtures is that from a point to the convex hull of some centres, by Frank and Wolfe's method.
-func distanceFromMixtures(centres [][]float64, point []float64) float64 {
-	const rounds = 30
-	nearest, _, _ := nearestOf(centres, point)
-	mixture, off, step := slices.Clone(centres[nearest]), make([]float64, len(point)), make([]float64, len(point))
-	for range rounds {
-		floats.SubTo(off, point, mixture)
-		towards := slices.MaxFunc(centres, func(a, b []float64) int {
-			return cmp.Compare(floats.Dot(a, off), floats.Dot(b, off))
-		})
-		floats.SubTo(step, towards, mixture)
-		share := floats.Dot(off, step) / floats.Dot(step, step)
-		if !(share > 0) {
-			break
-		}
-		floats.AddScaled(mixture, min(share, 1), step)
-	}
-	return floats.Distance(point, mixture, 2)
 }

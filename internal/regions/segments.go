@@ -59,15 +59,28 @@ func Relabel(s *segment.Segmentation, labels map[string]Label) *segment.Segmenta
 		}
 		own.Neurons = slices.Sorted(slices.Values(slices.Concat(own.Neurons, old.Neurons)))
 		own.Groups = slices.Sorted(slices.Values(slices.Concat(own.Groups, old.Groups)))
-		own.Rare, own.Edited = own.Rare && old.Rare, true
+		own.Rare, own.Edited, own.Check = own.Rare && old.Rare, true, nil
 	}
 	if len(next.Segments) == 0 {
 		return nil
 	}
+	renumberChecks(next.Segments, s.Segments, labels)
 	if len(next.Segments) < len(s.Segments) {
 		next.Confidence, next.Confusion = nil, nil
 	}
 	return next
+}
+
+// renumberChecks makes each name the segment that it was against by its new number.
+func renumberChecks(segments, before []segment.Segment, labels map[string]Label) {
+	for i, s := range segments {
+		for _, old := range before {
+			if label, isGiven := labels[old.Name]; isGiven && s.Check != nil && s.Check.Against == old.Number {
+				segments[i].Check = new(*s.Check)
+				segments[i].Check.Against = max(label.Number, -1)
+			}
+		}
+	}
 }
 
 // relabelled gives a segment the colour that goes with its new number.

@@ -1,0 +1,171 @@
+package holdout
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/somrpm/somrpm/internal/kernel"
+	"github.com/somrpm/somrpm/internal/parallel"
+)
+
+// A labeller gives pixels the group that the used part of the data says they are in.
+type labeller struct {
+	*Split
+	groupOf []int
+	// slopes has a column for each group. Its product with a spectrum is the logarithm of that's likelihood.
+	slopes  kernel.Matrix
+	offsets []float64
+	// isUnmistakable[i][j] is set if no pixel's noise could make group j's look like group i's.
+	isUnmistakable [][]bool
+}
+
+func (s *Split) newLabeller(groups []Group, groupOf []int, scale Scale) *labeller {
+	l := &labeller{Split: s, groupOf: groupOf, offsets: make([]float64, len(groups))}
+	mean, places := scale.Place(Regroup(groups, make([]int, len(groups)))[0]), make([][]float64, len(groups))
+	slopes := kernel.NewMatrix(len(groups), len(s.channels))
+	for i, group := range groups {
+		if group.Gain <= 0 {
+			l.offsets[i] = math.Inf(-1)
+			continue
+		}
+		places[i] = scale.Place(group)
+		slope := floats.SubTo(slopes.Row(i), places[i], mean)
+		level := (floats.Dot(slope, slope)/2 + floats.Dot(slope, mean)) / scale.Brightness
+		floats.Mul(slope, scale.Weights)
+		if s.AreAmounts {
+			floats.AddConst(-level, slope)
+		} else {
+			l.offsets[i] = -level
+		}
+	}
+	l.slopes = slopes.Transposed()
+	for i, group := range groups {
+		l.isUnmistakable = append(l.isUnmistakable, make([]bool, len(groups)))
+		for j := range groups {
+			l.isUnmistakable[i][j] = areUnmistakable(places[i], places[j], group, scale)
+		}
+	}
+	return l
+}
+
+// areUnmistakable reports whether a group is twice as far from another place as noise takes
+// a pixel, without the channel in which it is furthest, since one channel's noise may have a long tail.
+func areUnmistakable(own, other []float64, group Group, scale Scale) bool {
+	const fewestPixels, margin = 3, 5
+	if own == nil || other == nil || group.Pixels < fewestPixels {
+		return false
+	}
+	whole, furthest := floats.Distance(own, other, 2), floats.Distance(own, other, math.Inf(1))
+	distance := math.Sqrt(max(whole*whole-furthest*furthest, 0)) * min(group.Brightness()/scale.Brightness, 1)
+	return distance > 2*math.Sqrt(float64(len(own)))+margin
+}
+
+// takesPart is false for a pixel that is masked, or whose neuron has no group.
+func (l *labeller) takesPart(image Image, pixel int) bool {
+	return image.Mask().Has(pixel) && l.groupOf[image.Neuron(pixel)] >= 0
+}
+
+// label returns the group of each pixel of a band that has held-out data, and −1 for the others.
+func (l *labeller) label(ctx context.Context, b band) ([]int, error) {
+	image := l.images[b.image]
+	from, to := l.span(b)
+	likelihoods, err := l.likelihoods(ctx, image, from, to)
+	if err != nil {
+		return nil, err
+	}
+	shape := append([]int{b.to - b.from}, image.Shape[1:]...)
+	if image.Shape.IsTable() {
+		shape = nil // its rows are not neighbours
+	}
+	labels := make([]int, to-from)
+	const pixelsPerTask = 1024
+	return labels, parallel.Ranges(ctx, parallel.Workers(ctx), len(labels), pixelsPerTask, func(_, first, end int) error {
+		votes := make([]float64, len(l.offsets))
+		for pixel := first; pixel < end; pixel++ {
+			labels[pixel] = l.vote(votes, likelihoods, shape, pixel)
+		}
+		return nil
+	})
+}
+
+// likelihoods returns the logarithm of each group's, less the best, for each of some pixels that takes part.
+func (l *labeller) likelihoods(ctx context.Context, image Image, from, to int) ([][]float32, error) {
+	all, groups := make([][]float32, to-from), len(l.offsets)
+	const pixelsPerTask = 32
+	type scratch struct{ spectra, products kernel.Matrix }
+	scratches := make([]scratch, parallel.Workers(ctx))
+	return all, parallel.Ranges(ctx, len(scratches), len(all), pixelsPerTask, func(worker, first, end int) error {
+		own := &scratches[worker]
+		if own.spectra.Data == nil {
+			own.spectra, own.products = kernel.NewMatrix(pixelsPerTask, image.Channels), kernel.NewMatrix(pixelsPerTask, groups)
+		}
+		var pixels []int
+		for pixel := from + first; pixel < from+end; pixel++ {
+			if !l.takesPart(image, pixel) {
+				continue
+			}
+			spectrum, err := l.read(image, own.spectra.Row(len(pixels)), pixel)
+			if err != nil {
+				return err
+			}
+			if l.Method == Counts {
+				image.deal(spectrum, pixel, Used)
+			}
+			pixels = append(pixels, pixel)
+		}
+		spectra := kernel.Over(own.spectra.Data, len(pixels), len(l.channels), own.spectra.Stride)
+		kernel.Best().Multiply(own.products.Slice(0, len(pixels)), spectra, l.slopes)
+		for i, pixel := range pixels {
+			logs := own.products.Row(i)
+			floats.Add(logs, l.offsets)
+			best := floats.Max(logs)
+			all[pixel-from] = make([]float32, groups)
+			for group, v := range logs {
+				all[pixel-from][group] = float32(v - best)
+			}
+		}
+		return nil
+	})
+}
+
+// vote returns the likeliest group of a pixel, or −1. The pixels beside it have a say, but a limited one.
+func (l *labeller) vote(votes []float64, likelihoods [][]float32, shape []int, pixel int) int {
+	const neighbourWeight, strongestDoubt = 0.5, -16
+	own := likelihoods[pixel]
+	if own == nil {
+		return -1
+	}
+	clear(votes)
+	voters, parity, stride := 0, 0, 1
+	for _, side := range slices.Backward(shape) {
+		index := pixel / stride % side
+		for _, step := range []int{-1, 1} {
+			if index+step < 0 || index+step >= side || likelihoods[pixel+step*stride] == nil {
+				continue
+			}
+			for group, v := range likelihoods[pixel+step*stride] {
+				votes[group] += neighbourWeight * float64(max(v, strongestDoubt))
+			}
+			voters++
+		}
+		parity, stride = parity+index, stride*side
+	}
+	if l.Method == Counts {
+		for group, v := range own {
+			votes[group] += float64(v)
+		}
+		return floats.MaxIdx(votes)
+	}
+	// A particle of one pixel has no neighbour to speak for it.
+	label, likeliest := floats.MaxIdx(votes), slices.Index(own, 0)
+	switch {
+	case likeliest >= 0 && l.isUnmistakable[likeliest][label]:
+		return likeliest
+	case parity%2 == 0 || voters == 0:
+		return -1
+	}
+	return label
+}

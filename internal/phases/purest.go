@@ -1,0 +1,82 @@
+package phases
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/somrpm/somrpm/internal/simplex"
+	"github.com/somrpm/somrpm/internal/tabular"
+	"github.com/somrpm/somrpm/segment"
+)
+
+// mostMaterials is the highest count that is chosen from the data.
+const mostMaterials = 16
+
+func placesOf(candidates []*candidate) (places [][]float64) {
+	for _, c := range candidates {
+		places = append(places, c.place)
+	}
+	return places
+}
+
+// purest takes away the candidate that is nearest to a blend of the others, over and again. It
+// returns those that were left when that last took one that stood well clear, and the record of each step.
+func purest(candidates []*candidate) (pure []*candidate, trials []segment.Trial) {
+	// A material stands clear by half of the sample's spread. A lesser one counts too, if it stands clear of a
+	// pixel's noise, and the next is far less again: as with similar materials beside a very different one.
+	const clear, least, clearOfNoise, step = 0.5, 0.1, 3, 2.5
+	blends, spread := simplex.New(placesOf(candidates)), spreadOf(candidates)
+	left, lastHeight := tabular.RowMajor(len(candidates)), 0.0
+	for len(left) > 1 {
+		heights := make([]float64, len(left))
+		for i := range left {
+			heights[i] = heightOf(blends, candidates, left, i)
+		}
+		lowest := floats.MinIdx(heights)
+		height := heights[lowest]
+		isLesser := height > least*spread && height > clearOfNoise*candidates[left[lowest]].noise && height > step*lastHeight
+		if len(left) <= mostMaterials {
+			trials = append(trials, segment.Trial{Count: len(left), Distinctness: max(height, 0) / spread})
+			if pure == nil && (height > clear*spread || isLesser) {
+				for _, i := range left {
+					pure = append(pure, candidates[i])
+				}
+			}
+		}
+		left, lastHeight = slices.Delete(left, lowest, lowest+1), max(lastHeight, height)
+	}
+	slices.Reverse(trials)
+	return pure, trials
+}
+
+// heightOf returns how far one of those that are left lies from any blend of the others, beyond what noise could give.
+func heightOf(blends *simplex.Simplex, candidates []*candidate, left []int, one int) float64 {
+	const allowance = 3 // as in holdout.Compare
+	shares, square := blends.NearestAmong(left[one], slices.Delete(slices.Clone(left), one, one+1))
+	variance := candidates[left[one]].variance
+	for i, share := range shares {
+		variance += share * share * candidates[i].variance
+	}
+	// Those that noise explains stay in their order, below all the others.
+	if excess := square - allowance*variance; excess > 0 {
+		return math.Sqrt(excess)
+	}
+	return square/max(allowance*variance, math.SmallestNonzeroFloat64) - 1
+}
+
+// spreadOf returns the root mean square of the pixels' distances from their mean.
+func spreadOf(candidates []*candidate) float64 {
+	var weights []float64
+	for _, c := range candidates {
+		weights = append(weights, c.weight)
+	}
+	centred := newCloud(placesOf(candidates), weights)
+	squares := make([]float64, len(candidates))
+	for i, place := range centred.places {
+		squares[i] = floats.Dot(place, place)
+	}
+	return math.Sqrt(stat.Mean(squares, weights))
+}
