@@ -21,8 +21,9 @@ import (
 	"github.com/somrpm/somrpm/som"
 )
 
-// Apply maps another cube with the same channels. The model's preprocessing is applied to its original values,
-// in place of any of its own; but a model that has no image knows of none, and takes the cube as it is.
+// Apply maps another cube with the same channels, or with ones that Conform to them. The model's preprocessing
+// is applied to its original values, in place of any of its own;
+// but a model that has no image knows of none, and takes the cube as it is.
 //
 // The result has m's neurons, colours, segments and Similar regions; regions of type Selection stay with their
 // own image. Of the options, only Threads and Memory may be set.
@@ -62,22 +63,26 @@ func (m *SOMRPMModel) Apply(ctx context.Context, cube *hyperspectral.Cube, opts 
 
 // asTrained returns a cube under the model's labels and steps, without its dirt.
 func (m *SOMRPMModel) asTrained(ctx context.Context, cube *hyperspectral.Cube) (*hyperspectral.Cube, error) {
-	info, steps := cube.Original().Info(), m.Steps()
-	own := m.Info()
+	own, steps := m.Info(), m.Steps()
 	if len(m.images()) == 0 {
-		own, steps = info, cube.Steps()
+		own, steps = cube.Original().Info(), cube.Steps()
 	}
+	keepOutliers := m.keepsOutliers() || keepsOutliers(cube.Original().Info())
+	cube, err := cube.Original().Conform(own)
+	if err != nil {
+		return nil, err
+	}
+	info := cube.Info()
 	if err := cubeinfo.SameChannels(info, own, "the cube", "the model"); err != nil {
 		return nil, err
 	}
 	if len(own.Labels) > 0 {
 		info.Labels, info.LabelKind = own.Labels, cmp.Or(own.LabelKind, info.LabelKind)
 	}
-	cube, err := cube.Original().WithInfo(info)
-	if err != nil {
+	if cube, err = cube.WithInfo(info); err != nil {
 		return nil, err
 	}
-	opts := hyperspectral.ScreenOptions{KeepOutliers: m.keepsOutliers() || keepsOutliers(info), Steps: steps}
+	opts := hyperspectral.ScreenOptions{KeepOutliers: keepOutliers, Steps: steps}
 	if cube, err = cube.Screen(ctx, opts); err != nil {
 		return nil, err
 	}

@@ -182,7 +182,7 @@ func TestVersion1KeepsHowItsCubeWasRead(t *testing.T) {
 		return bytes.Replace(text, []byte(`"cube":{`), []byte(reading), 1)
 	})))
 	info := m.Info()
-	if got := fmt.Sprint(info.Reading.Variable, info.Reading.Shape, info.Reading.Binning.Bins, info.Notes); got != "X6×8×2 [{1 2 3}] [25% of the intensity falls in no bin]" {
+	if got := fmt.Sprint(info.Reading.Variable, info.Reading.Shape, info.Reading.Binning.Bins, info.Notes); got != "X6×8×2 [{1 2 3 false false}] [25% of the intensity falls in no bin]" {
 		t.Errorf("got %s", got)
 	}
 }

@@ -59,6 +59,12 @@ func (im *mappedImage) own(
 	ctx context.Context, cube *hyperspectral.Cube, steps hyperspectral.Steps,
 ) (*hyperspectral.Cube, error) {
 	cube = cube.Original()
+	if im.Info.Conformed {
+		var err error
+		if cube, err = cube.Conform(im.Info); err != nil {
+			return nil, err
+		}
+	}
 	info, known := cube.Info(), im.Info
 	refuse := func(why string) error {
 		return fmt.Errorf("%s is %w (%s): %s", cmp.Or(info.Name, "this"), ErrOtherCube, cmp.Or(known.Name, "unnamed"), why)

@@ -8,12 +8,16 @@ import (
 	"sort"
 	"strconv"
 
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/somrpm/somrpm/internal/axes"
 	"github.com/somrpm/somrpm/internal/dtype"
 	"github.com/somrpm/somrpm/internal/tabular"
 )
 
-// A Binning says how to bin mass spectra. By default only those with axes of their own are
-// binned: by the finest of 20, 40, 80… ppm that fills at most 8,192 bins, the empty ones left out.
+// A Binning says how to bin mass spectra. By default only those with axes of their own are binned. Centroids
+// are corrected for drift, and each peak gets a bin. All else goes into the finest bins of 20, 40, 80… ppm that
+// bring the count to at most 8,192, the empty ones left out.
 type Binning struct {
 	// Width in Da, or PPM, gives evenly spaced bins over the whole range. Those in Da are centred on its multiples.
 	Width float64 `json:"width,omitempty"`
@@ -30,6 +34,20 @@ type Bin struct {
 	Low    float64 `json:"low"`
 	Centre float64 `json:"centre"`
 	High   float64 `json:"high"`
+	// Anchor marks a common peak. Each spectrum of an imzML file is shifted onto the anchors' centres, and then summed.
+	Anchor bool `json:"anchor,omitempty"`
+	// Spread is for an imzML file's profiles: a point near an edge is shared with the bin beyond it.
+	Spread bool `json:"spread,omitempty"`
+}
+
+// A MassShift is how far a run's masses lay above the anchors of its bins, in ppm, before they were corrected.
+type MassShift struct {
+	// PPM is the median over the pixels. Low and High leave out the furthest 2% on each side.
+	PPM  float64 `json:"ppm"`
+	Low  float64 `json:"low"`
+	High float64 `json:"high"`
+	// Pixels has each pixel's, row by row. It is for reading, and a model's file does not keep it.
+	Pixels []float64 `json:"-"`
 }
 
 // The limits of a Binning.
@@ -88,7 +106,8 @@ func (info Info) Axis() ([]float64, error) {
 }
 
 // SumBins returns a new cube with a channel for each bin: the sum of the good channels whose labels
-// lie in it. It is of the original values, reads from c as needed, and closing either closes both.
+// lie in it, or NaN if one of those is missing or holds a fill value such as −9999. It is of the original
+// values, reads from c as needed, and closing either closes both. Its Notes give any intensity that is lost.
 func (c *Cube) SumBins(bins []Bin) (*Cube, error) {
 	if err := cmp.Or(c.Check(), Binning{Bins: bins}.Check()); err != nil {
 		return nil, err
@@ -115,42 +134,38 @@ func (c *Cube) SumBins(bins []Bin) (*Cube, error) {
 	if empty > 0 {
 		info.Notes = append(slices.Clone(info.Notes), fmt.Sprintf("%d of the peaks hold no channel, and are zero", empty))
 	}
-	binned, err := newStorage(summed{tabular.Derived{Source: c.stored}, members}).describedBy(info)
-	if err != nil {
-		return nil, err
-	}
-	binned.borrowed = c.borrowed
-	return binned, nil
-}
-
-// A summed source has a channel for each group of another's.
-type summed struct {
-	tabular.Derived
-	members [][]int
-}
-
-func (s summed) Dims() (pixels, channels int) {
-	pixels, _ = s.Source.Dims()
-	return pixels, len(s.members)
-}
-
-// InMemory is false, so that training keeps the sums instead of working them out again.
-func (summed) InMemory() bool { return false }
-
-func (s summed) ReadRows(dst []float64, first int) error {
-	_, width := s.Source.Dims()
-	spectrum := make([]float64, width)
-	clear(dst)
-	for sums := range slices.Chunk(dst, len(s.members)) {
-		if err := s.Source.ReadRows(spectrum, first); err != nil {
-			return err
-		}
-		for bin, channels := range s.members {
+	sum := func(sums, spectrum []float64) {
+		axes.MarkMissing(spectrum)
+		clear(sums)
+		for bin, channels := range members {
 			for _, channel := range channels {
 				sums[bin] += spectrum[channel]
 			}
 		}
-		first++
 	}
-	return nil
+	loss, err := c.lossBy(sum, len(bins))
+	if err != nil {
+		return nil, err
+	}
+	info.Notes = slices.Concat(info.Notes, loss.Notes())
+	return c.converted(info, sum)
+}
+
+// lossBy estimates, from some of the pixels, how much of the good channels' intensity a summing leaves out.
+func (c *Cube) lossBy(sum func(sums, spectrum []float64), bins int) (loss axes.Loss, _ error) {
+	const sampled = 256
+	spectra := c.spectraOf(c.stored)
+	pixels, channels := spectra.Dims()
+	spectrum, sums := make([]float64, channels), make([]float64, bins)
+	for _, pixel := range tabular.Spread(pixels, sampled) {
+		if err := spectra.ReadRows(spectrum, int(pixel)); err != nil {
+			return loss, err
+		}
+		for _, channel := range c.original.BadChannels {
+			spectrum[channel] = 0
+		}
+		sum(sums, spectrum)
+		loss.Add(floats.Sum(spectrum), floats.Sum(sums))
+	}
+	return loss, nil
 }

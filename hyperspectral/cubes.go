@@ -24,9 +24,13 @@ type Inputs interface {
 // Cubes are images of any sizes that have the same channels, such as a control and a treated sample.
 type Cubes []*Cube
 
-// OpenAll makes cubes Inputs, as Open does for one.
+// OpenAll makes cubes Inputs, as Open does for one. Each is made to Conform to the first that has labels.
 func (cubes Cubes) OpenAll(ctx context.Context, how Reading) (Cubes, error) {
-	return cubes.mapped(func(c *Cube) (*Cube, error) { return c.Open(ctx, how) })
+	opened, err := cubes.mapped(func(c *Cube) (*Cube, error) { return c.Open(ctx, how) })
+	if err != nil {
+		return nil, err
+	}
+	return opened.mapped(func(c *Cube) (*Cube, error) { return c.Conform(opened.labelled().original) })
 }
 
 // Close closes each cube.

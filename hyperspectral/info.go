@@ -39,6 +39,10 @@ type Info struct {
 	RowNames []string `json:"row_names,omitempty"`
 	// Polarity is that of a mass spectrometer's ions, if it is known.
 	Polarity Polarity `json:"polarity,omitempty"`
+	// MassShift is nil unless the masses were corrected.
+	MassShift *MassShift `json:"mass_shift,omitempty"`
+	// Conformed is set if the values were brought into these channels from others, by Cube.Conform.
+	Conformed bool `json:"conformed,omitempty"`
 	// Reading records the choices that give these values again.
 	Reading Reading `json:"reading,omitzero"`
 	// Notes say, each in a clause, what reading left out or assumed.
@@ -76,6 +80,9 @@ func (info Info) Clone() Info {
 	info.Notes, info.Files = slices.Clone(info.Notes), slices.Clone(info.Files)
 	info.LeftOut, info.Georeference = info.LeftOut.clone(), info.Georeference.clone()
 	info.RowNames = slices.Clone(info.RowNames)
+	if info.MassShift != nil {
+		info.MassShift = new(*info.MassShift)
+	}
 	r := &info.Reading
 	r.Shape, r.LabelList = slices.Clone(r.Shape), slices.Clone(r.LabelList)
 	r.Binning.Peaks, r.Binning.Bins = slices.Clone(r.Binning.Peaks), slices.Clone(r.Binning.Bins)

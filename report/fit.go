@@ -72,7 +72,12 @@ func (f Folder) Apply(
 	}
 	r := &run{rigidities: m.Rigidities(), isFaithful: m.DefaultScheme == render.Faithful, isApplied: true}
 	return f.run(ctx, r, cubeset.One(input), reading, func() (*somrpm.SOMRPMModel, error) {
-		masked, err := r.cubes[0].WithMask(recipe.Mask)
+		conformed, err := r.cubes[0].Conform(m.Info()) // once, and not at each later use
+		if err != nil {
+			return nil, err
+		}
+		r.cubes[0] = conformed
+		masked, err := conformed.WithMask(recipe.Mask)
 		if err == nil && recipe.KeepOutliers {
 			masked, err = masked.Screen(ctx, hyperspectral.ScreenOptions{KeepOutliers: true, Steps: m.Steps()})
 		}
@@ -194,6 +199,11 @@ func (r *run) files(f Folder) *Files {
 			fs.novelty(s.Info, func() *novelty.Map { return r.assessment.Images[i].Novelty })
 		})
 	})
+	fs.eachSample(samples, func(_ int, s sample) {
+		if page.HasShifts(s.Info) {
+			fs.figure("mass-shift", ready(page.Shifts(s.Info)), hyperspectral.Slice{})
+		}
+	})
 	for i, view := range r.views() {
 		fs.maps(m, samples, FigureOptions{View: view}, "", r.suffix(i))
 		addDrawing(fs, "shepard"+r.suffix(i), func(context.Context) (*chart.Figure, error) {
@@ -211,7 +221,7 @@ func (r *run) files(f Folder) *Files {
 		fs.list = append(fs.list, r.regionFiles(region).list...)
 	}
 	page := f.page(m, func(context.Context) (page.Contents, error) {
-		return page.Contents{Assessment: r.assessment, Unusual: slices.Concat(placesOf(r.assessment)...)}, nil
+		return page.Contents{Assessment: r.assessment, Cubes: r.cubes, Unusual: slices.Concat(placesOf(r.assessment)...)}, nil
 	})
 	page.list[0].Deferring = true // to the report of a segmentation that has been quicker
 	fs.list = append(fs.list, page.list...)

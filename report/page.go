@@ -42,6 +42,7 @@ func (f Folder) assessedPage(
 	}
 	fs := f.page(contents.Model, func(ctx context.Context) (_ page.Contents, err error) {
 		complete := contents
+		complete.Cubes = cubes
 		if complete.Segments = segments; segments != nil {
 			complete.Charts, err = segmentCharts(ctx, figures, contents.Images[0].Name())
 		}

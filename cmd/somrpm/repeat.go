@@ -140,7 +140,8 @@ func (r repeater) caveats() (lines []string) {
 // inferSources takes from the model itself all that it may have been given.
 func (r repeater) inferSources() somrpm.Sources {
 	sources, shared := somrpm.Sources{InitialWeights: r.sources.InitialWeights}, r.Info()
-	if len(shared.Labels) > 0 {
+	isConformed := func(image *somrpm.Image) bool { return image.Info().Conformed } // by labels of its own
+	if len(shared.Labels) > 0 && !slices.ContainsFunc(r.Images(), isConformed) {
 		sources.Labels = r.path
 	}
 	if len(shared.Reading.Binning.Bins) > 0 {

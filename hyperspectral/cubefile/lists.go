@@ -58,7 +58,7 @@ func readList(path string, wanted int) ([]string, error) {
 	return list, cells.CheckText(list...)
 }
 
-// readTable returns a file's cells. It has at least one row.
+// readTable returns a file's cells.
 func readTable(path string, wanted int) ([][]string, error) {
 	f, size, err := fault.OpenFile(path)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/hyperspectral/internal/msi"
@@ -79,10 +80,15 @@ func (p Path) describeSummed(ctx context.Context, how hyperspectral.Reading) (hy
 // PickPeaks finds the peaks of some files. Give their Bins to a Reading to sum them. Of this Reading's Binning,
 // nothing applies.
 func (paths Paths) PickPeaks(ctx context.Context, how hyperspectral.Reading) (*peaks.Picked, error) {
-	how.Binning = hyperspectral.Binning{}
+	bins, err := msi.PeakBins(ctx, how.Scans, paths.spectrometry()...)
+	if err != nil {
+		return nil, err
+	}
 	profiles := make([]*peaks.Profile, len(paths))
 	for i, path := range paths {
-		var err error
+		if how.Binning = (hyperspectral.Binning{}); Path(path).isIMZML() {
+			how.Binning.Bins = bins
+		}
 		if profiles[i], err = Path(path).profile(ctx, how); err != nil {
 			return nil, err
 		}
@@ -97,7 +103,7 @@ func (p Path) profile(ctx context.Context, how hyperspectral.Reading) (*peaks.Pr
 	}
 	defer cube.Close()
 	info := cube.Info()
-	if len(info.Reading.Binning.Bins) == 0 {
+	if isScattered := p.isIMZML() && how.Binning.Bins == nil && info.Reading.Binning.Bins != nil; !isScattered {
 		profile, err := peaks.ProfileOf(ctx, cube)
 		return profile, fault.Named(string(p), err)
 	}
@@ -125,6 +131,10 @@ func loadBins(path string) (bins []hyperspectral.Bin, err error) {
 	if err != nil {
 		return nil, fault.Named(path, err)
 	}
+	if len(rows) == 0 {
+		return nil, fault.Named(path, errors.New("it has no values"))
+	}
+	anchor := slices.Index(rows[0], "anchor")
 	columns := []int{slices.Index(rows[0], "low"), slices.Index(rows[0], "m/z"), slices.Index(rows[0], "high")}
 	if slices.Contains(columns, -1) {
 		return nil, nil
@@ -137,6 +147,7 @@ func loadBins(path string) (bins []hyperspectral.Bin, err error) {
 			}
 			*field, _ = strconv.ParseFloat(row[columns[j]], 64)
 		}
+		bin.Anchor = anchor >= 0 && anchor < len(row) && strings.EqualFold(row[anchor], "true")
 		bins = append(bins, bin)
 	}
 	slices.SortFunc(bins, func(a, b hyperspectral.Bin) int { return cmp.Compare(a.Low, b.Low) })

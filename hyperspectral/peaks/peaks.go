@@ -2,7 +2,7 @@
 //
 // A [Profile] holds the mean spectrum, and the skyline: each channel's third highest value. [Pick]
 // takes what stands above the local noise in either, so a peak that is strong in only three pixels
-// is kept, and a spike in one is not. docs/study.md gives the details.
+// is kept, and a spike in one is not. A table of peaks is left whole. docs/study.md gives the details.
 package peaks
 
 import (
@@ -94,6 +94,9 @@ func (p *Picked) Bins() []hyperspectral.Bin {
 }
 
 func (p *Picked) String() string {
+	if !slices.ContainsFunc(p.Profiles, func(p *Profile) bool { return p.table == nil }) && len(p.Profiles) > 0 {
+		return fmt.Sprintf("The spectra are lists of peaks already, and %d peaks were kept", len(p.Peaks))
+	}
 	rare := 0
 	for _, peak := range p.Peaks {
 		if peak.Rare {
@@ -105,10 +108,10 @@ func (p *Picked) String() string {
 
 // WriteCSV writes a row for each peak. Its place is headed m/z on any axis, so that cubefile.LoadPeaks reads it back.
 func (p *Picked) WriteCSV(w io.Writer) error {
-	out := sheet.NewCSV(w, "m/z", "low", "high", "centroid", "width", "height", "signal_to_noise", "rare")
+	out := sheet.NewCSV(w, "m/z", "low", "high", "centroid", "width", "height", "signal_to_noise", "rare", "anchor")
 	for _, peak := range p.Peaks {
 		out.Row([]float64{peak.Centre, peak.Low, peak.High, peak.Centroid}, fmt.Sprintf("%.4g", peak.Width),
-			fmt.Sprintf("%.6g", peak.Height), fmt.Sprintf("%.3g", peak.SignalToNoise), peak.Rare)
+			fmt.Sprintf("%.6g", peak.Height), fmt.Sprintf("%.3g", peak.SignalToNoise), peak.Rare, peak.Anchor)
 	}
 	return out.Flush()
 }

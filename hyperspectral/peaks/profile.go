@@ -8,6 +8,7 @@ import (
 	"sort"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/axes"
 	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/tabular"
 )
@@ -23,6 +24,8 @@ type Profile struct {
 	pixels  int
 	// hasOwnAxis is set unless the points were gathered from spectra with axes of their own.
 	hasOwnAxis bool
+	// table has a bin for each place of the axis, if those are peaks already.
+	table []hyperspectral.Bin
 }
 
 // fewPixels is how many must have a peak, for it not to be a spike.
@@ -30,14 +33,18 @@ const fewPixels = 3
 
 // A tally gathers the values at one place of the axis.
 type tally struct {
-	sum, squares float64
-	least        float64 // of the positive values, or 0
-	highest      [fewPixels]float64
-	positive     int
+	sum, squares      float64
+	least             float64 // of the positive values, or 0
+	highest           [fewPixels]float64
+	positive, missing int
 }
 
 func (t *tally) add(v float64) {
-	if v == 0 || !tabular.Usable(v) {
+	if v == 0 {
+		return
+	}
+	if !tabular.Usable(v) {
+		t.missing++
 		return
 	}
 	t.sum, t.squares = t.sum+v, t.squares+v*v
@@ -56,7 +63,7 @@ func (t *tally) add(v float64) {
 	}
 }
 
-// ProfileOf reads a cube whose labels are numbers. It passes over bad channels, and values that are not finite.
+// ProfileOf reads a cube whose labels are numbers. It passes over bad channels, missing values and fill values.
 func ProfileOf(ctx context.Context, cube *hyperspectral.Cube) (*Profile, error) {
 	spectra, err := cube.Spectra()
 	if err != nil {
@@ -72,6 +79,7 @@ func ProfileOf(ctx context.Context, cube *hyperspectral.Cube) (*Profile, error) 
 	}
 	tallies := make([]tally, len(axis))
 	err = tabular.ScanRows(ctx, spectra, 1, func(_, _ int, spectrum []float64) {
+		axes.MarkMissing(spectrum)
 		for c, v := range spectrum {
 			tallies[c].add(v)
 		}
@@ -83,10 +91,11 @@ func ProfileOf(ctx context.Context, cube *hyperspectral.Cube) (*Profile, error) 
 	order := tabular.RowMajor(len(axis))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(axis[a], axis[b]) })
 	for _, c := range order {
-		if _, isBad := slices.BinarySearch(info.BadChannels, c); !isBad {
+		if _, isBad := slices.BinarySearch(info.BadChannels, c); !isBad && tallies[c].missing < p.pixels {
 			p.extend(axis[c], tallies[c])
 		}
 	}
+	p.table = p.tableOf(info.Reading.Binning.Bins)
 	return p, nil
 }
 
@@ -96,11 +105,15 @@ func (p *Profile) extend(place float64, t tally) {
 	if last := len(p.Axis) - 1; last >= 0 && place <= p.Axis[last] {
 		return // a label that comes twice
 	}
-	p.Axis, p.Mean, p.tallies = append(p.Axis, place), append(p.Mean, t.sum/float64(p.pixels)), append(p.tallies, t)
+	mean := t.sum / float64(p.pixels-t.missing)
+	p.Axis, p.Mean, p.tallies = append(p.Axis, place), append(p.Mean, mean), append(p.tallies, t)
 }
 
 // peaks returns those of the mean and of the skyline, in order.
 func (p *Profile) peaks() []Peak {
+	if p.table != nil {
+		return p.tabled()
+	}
 	if len(p.Axis) < leastPoints {
 		return nil
 	}
@@ -110,12 +123,13 @@ func (p *Profile) peaks() []Peak {
 	var gaps []float64     // between the highest value and the skyline: about one ion, where spectra are sparse
 	for i, t := range p.tallies {
 		skyline[i] = t.highest[fewPixels-1]
-		errorOfMean[i] = math.Sqrt(max(t.squares/n-p.Mean[i]*p.Mean[i], 0) / n)
+		present := n - float64(t.missing)
+		errorOfMean[i] = math.Sqrt(max(t.squares/present-p.Mean[i]*p.Mean[i], 0) / present)
 		if t.least > 0 {
 			quantum, gaps = min(quantum, t.least), append(gaps, t.highest[0]-skyline[i])
 		}
 	}
-	if !slices.ContainsFunc(p.tallies, func(t tally) bool { return t.positive < p.pixels }) {
+	if !slices.ContainsFunc(p.tallies, func(t tally) bool { return t.positive+t.missing < p.pixels }) {
 		const rounding = 1e-6
 		quantum *= rounding // with no zeros, the least value is only a baseline
 	}
@@ -124,8 +138,12 @@ func (p *Profile) peaks() []Peak {
 	// A peak that rests on an ion or two is no higher than its own error.
 	const leastErrors = 3
 	isUnsure := func(s summit) bool { return p.Mean[s.top] < min(leastErrors, math.Sqrt(n)/2)*errorOfMean[s.top] }
-	common := p.measure(slices.DeleteFunc(trace{p.Mean, errorOfMean, quantum / n, meanThreshold}.summits(width), isUnsure),
-		false)
+	mean := trace{p.Mean, errorOfMean, quantum / n, meanThreshold}
+	summits := mean.summits(width)
+	if p.hasOwnAxis {
+		summits = mean.withBroader(summits, width, p.isSharpEnough)
+	}
+	common := p.measure(slices.DeleteFunc(summits, isUnsure), false)
 	rare := p.measure(
 		trace{skyline, skyline, max(quantum, tabular.Quantile(gaps, 0.5)) / 2, skylineThreshold}.summits(width), true)
 	isCovered := func(r Peak) bool {

@@ -21,8 +21,8 @@ type trace struct {
 
 // A summit is a peak of a trace.
 type summit struct {
-	first, top, last             int // the points to sum, and the highest
-	centre, width, signalToNoise float64
+	first, top, last                     int // the points to sum, and the highest
+	centre, width, height, signalToNoise float64
 }
 
 const (
@@ -66,11 +66,18 @@ func halfHeights(heights []float64, top, first, last int) (left, right float64) 
 	return crossing(-1, first), crossing(1, last)
 }
 
+// widthsPerBlock is how many peaks' widths make one stretch of the baseline.
+const widthsPerBlock = 12
+
+// smoothingFor is a little less than a peak's own shape, which gains most of the signal, and parts close peaks still.
+func smoothingFor(width float64) (sigma float64) {
+	const share = 0.6
+	return share * math.Sqrt(width*width-1) / widthPerSigma
+}
+
 // summits returns the peaks in order, given how wide they usually are.
 func (t trace) summits(width float64) (found []summit) {
-	// Smoothing by a little less than a peak's own shape gains most of the signal, and parts close peaks still.
-	const smoothing, widthsPerBlock = 0.6, 12
-	sigma := smoothing * math.Sqrt(width*width-1) / widthPerSigma
+	sigma := smoothingFor(width)
 	smooth, gain := smoothed(t.values, sigma)
 	block := max(int(widthsPerBlock*width), leastBlock)
 	heights := floats.SubTo(smooth, smooth, baselineOf(smooth, block))
@@ -90,7 +97,7 @@ func (t trace) summits(width float64) (found []summit) {
 			last = top + floats.MinIdx(heights[top:tops[j+1]])
 		}
 		s := outline(heights, top, first, last, sigma)
-		s.signalToNoise = heights[top] / noise[top] * gain
+		s.height, s.signalToNoise = heights[top], heights[top]/noise[top]*gain
 		found, first = append(found, s), last+1
 	}
 	return found

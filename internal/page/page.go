@@ -28,6 +28,7 @@ type page struct {
 	Commands, Notes        []string
 	Scores                 []score
 	Maps, NoveltyMaps      []picture
+	ShiftMaps              []picture
 	Unusual                []Place
 	Segments               *segmentsSection
 	IsVolume               bool
@@ -73,6 +74,8 @@ func small(figure *chart.Figure, err error) (*chart.Figure, error) {
 type Contents struct {
 	*study.Assessment
 	Unusual []Place
+	// Cubes may be nil. They show what a model does not keep.
+	Cubes hyperspectral.Cubes
 	// Planes draws the component planes of a table.
 	Planes func() (*chart.Figure, error)
 	// Segments may be nil. Charts are their figures.
@@ -94,7 +97,7 @@ func Write(w io.Writer, c Contents) error {
 		Scores: scoresOf(c.Assessment), Methods: methods(c.Assessment, c.Segments), Commands: c.Commands,
 		Unusual: c.Unusual, IsVolume: c.Images[0].Info().Shape.IsVolume(),
 	}
-	if err := cmp.Or(p.addMaps(c), p.addSegments(c), p.addRecipe(c)); err != nil {
+	if err := cmp.Or(p.addMaps(c), p.addShifts(c), p.addSegments(c), p.addRecipe(c)); err != nil {
 		return err
 	}
 	return pageTemplate.Execute(w, p)

@@ -1,15 +1,17 @@
 package msi
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/hyperspectral/internal/centroids"
 	"github.com/somrpm/somrpm/hyperspectral/internal/reader"
+	"github.com/somrpm/somrpm/internal/axes"
 	"github.com/somrpm/somrpm/internal/dtype"
-	"github.com/somrpm/somrpm/internal/fault"
 	"github.com/somrpm/somrpm/internal/readings"
 )
 
@@ -28,6 +30,9 @@ func (s *source) chooseChannels(ctx context.Context, o hyperspectral.Binning, in
 	}
 	if s.bins != nil {
 		*info = info.Binned(s.bins)
+		if err := s.correctMasses(ctx, info); err != nil {
+			return err
+		}
 	} else {
 		first := s.spectra[s.firstFilled()]
 		kind := first.intensities.kind
@@ -44,27 +49,25 @@ func (s *source) firstFilled() int {
 	return slices.IndexFunc(s.spectra, func(at spectrum) bool { return at.masses.length > 0 })
 }
 
-// chooseBins returns bins that serve all of some files, or nil if those share an axis that can stay as it is.
+// needBins is false if each file has one axis: the first one's, or a grid that can be resampled onto it.
+func needBins(files []*source) bool {
+	return slices.ContainsFunc(files, func(s *source) bool {
+		first := files[0].axis
+		return s.axis == nil || !slices.Equal(s.axis, first) && axes.NewResampling(s.axis, first) == nil
+	})
+}
+
+// chooseBins returns bins that serve all of some files, or nil if they need none.
 func chooseBins(ctx context.Context, o hyperspectral.Binning, files ...*source) ([]hyperspectral.Bin, error) {
-	differs := func(s *source) bool { return s.axis == nil || !slices.Equal(s.axis, files[0].axis) }
 	switch {
 	case len(o.Bins)+len(o.Peaks) > 0:
 		return readings.ListedBins(o), nil
 	case o.Width > 0 || o.PPM > 0:
 		return evenBins(ctx, o, files)
-	case slices.ContainsFunc(files, differs):
-		return occupiedBins(ctx, files)
+	case needBins(files):
+		return followingBins(ctx, files)
 	}
 	return nil, nil
-}
-
-func eachAxisOf(ctx context.Context, files []*source, visit func(masses []float64) bool) error {
-	for _, s := range files {
-		if err := s.eachAxis(ctx, visit); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // profileStep returns the widest relative step of an axis that samples a profile evenly, or 0 for a list of peaks.
@@ -85,7 +88,7 @@ func profileStep(axis []float64) (widest float64) {
 }
 
 // eachAxis visits the spectra's m/z arrays, skipping repeats of the one before, until visit returns false.
-func (s *source) eachAxis(ctx context.Context, visit func(masses []float64) bool) (err error) {
+func (s *source) eachAxis(ctx context.Context, visit func(spectrum int, masses []float64) bool) (err error) {
 	var b buffers
 	var last binaryArray
 	for i, at := range s.spectra {
@@ -93,14 +96,10 @@ func (s *source) eachAxis(ctx context.Context, visit func(masses []float64) bool
 			continue
 		}
 		last = at.masses
-		if b.masses, err = b.read(b.masses, s.file, last); err != nil {
+		if b.masses, err = s.readMasses(&b, b.masses, i); err != nil {
 			return err
 		}
-		bad := slices.IndexFunc(b.masses, func(mass float64) bool { return !(mass >= 0 && mass < greatestMass) })
-		if bad >= 0 {
-			return fault.Malformed("spectrum %d has m/z %v", i, b.masses[bad])
-		}
-		if !visit(b.masses) || ctx.Err() != nil {
+		if !visit(i, b.masses) || ctx.Err() != nil {
 			break
 		}
 	}
@@ -113,7 +112,7 @@ func (s *source) sharedAxis(ctx context.Context, first binaryArray) (axis []floa
 	if slices.ContainsFunc(s.spectra, differs) {
 		return nil, nil
 	}
-	err = s.eachAxis(ctx, func(masses []float64) bool {
+	err = s.eachAxis(ctx, func(_ int, masses []float64) bool {
 		if axis == nil {
 			axis = slices.Clone(masses)
 		} else if !slices.Equal(axis, masses) {
@@ -170,12 +169,14 @@ func (g grid) index(mass float64) float64 {
 
 func evenBins(ctx context.Context, o hyperspectral.Binning, files []*source) (bins []hyperspectral.Bin, err error) {
 	lowest, highest := math.Inf(1), 0.0
-	err = eachAxisOf(ctx, files, func(masses []float64) bool {
-		lowest, highest = min(lowest, slices.Min(masses)), max(highest, slices.Max(masses))
-		return true
-	})
-	if err != nil {
-		return nil, err
+	for _, s := range files {
+		err := s.eachAxis(ctx, func(_ int, masses []float64) bool {
+			lowest, highest = min(lowest, slices.Min(masses)), max(highest, slices.Max(masses))
+			return true
+		})
+		if err != nil {
+			return nil, err
+		}
 	}
 	g := grid{step: o.Width}
 	if o.PPM > 0 {
@@ -192,36 +193,77 @@ func evenBins(ctx context.Context, o hyperspectral.Binning, files []*source) (bi
 	return bins, nil
 }
 
-// occupiedBins marks the finest bins that hold a point, and merges them in pairs until they are few enough.
-func occupiedBins(ctx context.Context, files []*source) (bins []hyperspectral.Bin, err error) {
+// followingBins returns a bin for each peak of centroided files, and fixed bins for all other points.
+func followingBins(ctx context.Context, files []*source) ([]hyperspectral.Bin, error) {
+	peaks, profileStep, err := peakBins(ctx, files)
+	if err != nil {
+		return nil, err
+	}
 	g := relativeGrid(finestPPM)
-	marked := make([]bool, int(g.index(greatestMass))+1)
-	err = eachAxisOf(ctx, files, func(masses []float64) bool {
-		for _, mass := range masses {
-			marked[int(g.index(mass))] = true
-		}
-		return true
-	})
-	var occupied []int
-	for i, isMarked := range marked {
-		if isMarked {
-			occupied = append(occupied, i)
-		}
+	occupied, err := occupiedPlots(ctx, files, peaks, g)
+	if err != nil {
+		return nil, err
 	}
-	// Bins narrower than a profile's steps would each hold a point of only some files, which would then seem to differ.
-	const leastPoints = 2
-	var narrowest float64
-	for _, s := range files {
-		narrowest = max(narrowest, leastPoints*profileStep(s.axis))
-	}
-	for ; len(occupied) > defaultBins || g.step < narrowest; g.step *= 2 {
+	// Bins narrower than a profile's steps would each hold a point of only some spectra, which would then seem to differ.
+	// Those that are already very wide are parted by peaks, and merging would not make them fewer.
+	const leastPoints, veryWide = 2, 0.01
+	for len(peaks)+len(occupied) > defaultBins && g.step < veryWide || g.step < leastPoints*profileStep {
 		for c := range occupied {
-			occupied[c] /= 2
+			occupied[c].index /= 2
 		}
-		occupied = slices.Compact(occupied)
+		occupied, g.step = slices.Compact(occupied), 2*g.step
 	}
-	for _, i := range occupied {
-		bins = append(bins, g.bin(float64(i)))
+	bins := slices.Clone(peaks)
+	for _, p := range occupied {
+		bin := p.bin(g, peaks)
+		bin.Spread = profileStep > 0
+		bins = append(bins, bin)
 	}
-	return bins, err
+	slices.SortFunc(bins, func(a, b hyperspectral.Bin) int { return cmp.Compare(a.Low, b.Low) })
+	return bins, nil
+}
+
+// A plot is the part of a grid's bin that lies after a number of peaks, and before the next.
+type plot struct{ index, peaksBefore int }
+
+func (p plot) bin(g grid, peaks []hyperspectral.Bin) hyperspectral.Bin {
+	b := g.bin(float64(p.index))
+	if p.peaksBefore > 0 {
+		b.Low = max(b.Low, peaks[p.peaksBefore-1].High)
+	}
+	if p.peaksBefore < len(peaks) {
+		b.High = min(b.High, peaks[p.peaksBefore].Low)
+	}
+	b.Centre = (b.Low + b.High) / 2
+	return b
+}
+
+// occupiedPlots aligns the files to the peaks, and returns in order the plots that then hold a point.
+// The grid's bins are narrower than any run of peaks, so each has only one plot.
+func occupiedPlots(ctx context.Context, files []*source, peaks []hyperspectral.Bin, g grid) ([]plot, error) {
+	marks := make([]uint16, int(g.index(2*greatestMass))+1) // one more than a plot's peaksBefore
+	mark := func(masses []float64, shift float64) {
+		passed, scale := 0, 1/(1+shift)
+		for _, mass := range masses {
+			mass *= scale
+			for passed < len(peaks) && mass >= peaks[passed].High {
+				passed++
+			}
+			if passed == len(peaks) || mass < peaks[passed].Low {
+				marks[int(g.index(mass))] = uint16(passed + 1)
+			}
+		}
+	}
+	for _, s := range files {
+		if err := s.align(ctx, centroids.AnchorsOf(peaks), mark); err != nil {
+			return nil, err
+		}
+	}
+	var occupied []plot
+	for i, mark := range marks {
+		if mark > 0 {
+			occupied = append(occupied, plot{i, int(mark) - 1})
+		}
+	}
+	return occupied, nil
 }

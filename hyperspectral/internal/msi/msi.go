@@ -106,14 +106,11 @@ func Parse(ctx context.Context, named *array.File, how hyperspectral.Reading) (r
 		if err != nil || len(o.Peaks)+len(o.Bins) == 0 {
 			return s, err
 		}
-		lost, err := s.lostShare()
+		loss, err := s.loss()
 		if err != nil {
 			return nil, errors.Join(err, s.Close())
 		}
-		const worthSaying = 0.01
-		if lost >= worthSaying {
-			info.Notes = append(info.Notes, fmt.Sprintf("%.0f%% of the intensity falls in no bin", 100*lost))
-		}
+		info.Notes = append(info.Notes, loss.Notes()...)
 		return s, nil
 	}
 	return h, nil

@@ -1,6 +1,7 @@
 package msi
 
 import (
+	"math"
 	"fmt"
 	"io"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral/internal/array"
 	"github.com/somrpm/somrpm/hyperspectral/internal/inflate"
 	"github.com/somrpm/somrpm/hyperspectral/internal/reader"
+	"github.com/somrpm/somrpm/internal/axes"
 	"github.com/somrpm/somrpm/internal/dtype"
 	"github.com/somrpm/somrpm/internal/fault"
 	"github.com/somrpm/somrpm/internal/tabular"
@@ -26,7 +28,10 @@ type source struct {
 	channels int
 	axis     []float64           // if all spectra share one
 	bins     []hyperspectral.Bin // nil if the axis's points are the channels
-	scratch  sync.Pool
+	// shifts has each spectrum's, as a share of the mass. They are nil or zero unless isAligned is set.
+	shifts    []float64
+	isAligned bool
+	scratch   sync.Pool
 }
 
 func (s *source) Dims() (pixels, channels int)   { return len(s.grid), s.channels }
@@ -70,39 +75,80 @@ func (s *source) readSpectrum(b *buffers, row []float64, i int32) (err error) {
 		masses = b.masses
 	}
 	clear(row)
-	bin := 0
+	axes.MarkMissing(b.intensities)
+	bin, scale := 0, 1/(1+s.shiftOf(int(i)))
 	for point, mass := range masses {
+		mass *= scale
 		// Masses nearly always ascend, so the last bin is the first guess.
 		if mass < s.bins[bin].Low || mass >= s.bins[bin].High {
 			bin = sort.Search(len(s.bins)-1, func(c int) bool { return mass < s.bins[c].High })
 		}
-		if mass >= s.bins[bin].Low && mass < s.bins[bin].High {
+		switch own := &s.bins[bin]; {
+		case !(mass >= own.Low && mass < own.High):
+		case own.Spread:
+			s.spread(row, bin, mass, stepAt(masses, point), b.intensities[point])
+		default:
 			row[bin] += b.intensities[point]
 		}
 	}
 	return nil
 }
 
-// lostShare estimates how much of the intensity falls in no bin, and fails if all does.
-func (s *source) lostShare() (float64, error) {
+// stepAt is the distance to a point's nearer neighbour, since a profile's zeros may have been left out.
+func stepAt(masses []float64, point int) float64 {
+	step := math.Inf(1)
+	if point > 0 {
+		step = math.Abs(masses[point] - masses[point-1])
+	}
+	if point+1 < len(masses) {
+		step = min(step, math.Abs(masses[point+1]-masses[point]))
+	}
+	return step
+}
+
+// spread shares a point's intensity between its bin and any that adjoins, by how much of its step lies in each.
+func (s *source) spread(row []float64, bin int, mass, step, intensity float64) {
+	own := s.bins[bin]
+	step = min(step, own.High-own.Low)
+	below, above := own.Low-(mass-step/2), mass+step/2-own.High
+	var given float64
+	if below > 0 && bin > 0 && s.bins[bin-1].High == own.Low {
+		given = intensity * below / step
+		row[bin-1] += given
+	} else if above > 0 && bin+1 < len(s.bins) && s.bins[bin+1].Low == own.High {
+		given = intensity * above / step
+		row[bin+1] += given
+	}
+	row[bin] += intensity - given
+}
+
+// loss estimates how much of the intensity falls in no bin, and fails if all does.
+func (s *source) loss() (loss axes.Loss, _ error) {
 	var b buffers
-	var kept, all float64
 	row := make([]float64, s.channels)
 	for _, i := range tabular.Spread(len(s.spectra), 1000) {
 		b.intensities = b.intensities[:0]
 		if err := s.readSpectrum(&b, row, i); err != nil {
-			return 0, err
+			return loss, err
 		}
-		kept, all = kept+floats.Sum(row), all+floats.Sum(b.intensities)
+		loss.Add(floats.Sum(b.intensities), floats.Sum(row))
 	}
-	if kept == 0 && all > 0 {
-		return 0, fmt.Errorf("no signal falls in the bins, which run from m/z %g to %g",
+	if loss.Kept == 0 && loss.All > 0 {
+		return loss, fmt.Errorf("no signal falls in the bins, which run from m/z %g to %g",
 			s.bins[0].Low, s.bins[len(s.bins)-1].High)
 	}
-	if lost := 1 - kept/all; lost > 0 && lost <= 1 {
-		return lost, nil
+	return loss, nil
+}
+
+// readMasses decodes and checks a spectrum's m/z array, into dst if that has room.
+func (s *source) readMasses(b *buffers, dst []float64, i int) ([]float64, error) {
+	masses, err := b.read(dst, s.file, s.spectra[i].masses)
+	for _, mass := range masses {
+		if !(mass >= 0 && mass < greatestMass) {
+			return nil, fault.Malformed("spectrum %d has m/z %v", i, mass)
+		}
 	}
-	return 0, nil
+	return masses, err
 }
 
 type buffers struct {
