@@ -21,8 +21,8 @@ import (
 	"github.com/somrpm/somrpm/som"
 )
 
-// Apply maps another cube with the same channels, or with ones that Conform to them. The model's preprocessing
-// is applied to its original values, in place of any of its own;
+// Apply maps another cube with the same channels, or one that can [hyperspectral.Cube.Conform] to them.
+// The model's preprocessing is applied to its original values, in place of any of its own;
 // but a model that has no image knows of none, and takes the cube as it is.
 //
 // The result has m's neurons, colours, segments and Similar regions; regions of type Selection stay with their
@@ -68,7 +68,7 @@ func (m *SOMRPMModel) asTrained(ctx context.Context, cube *hyperspectral.Cube) (
 		own, steps = cube.Original().Info(), cube.Steps()
 	}
 	keepOutliers := m.keepsOutliers() || keepsOutliers(cube.Original().Info())
-	cube, err := cube.Original().Conform(own)
+	cube, err := cube.Original().Conform(ctx, own)
 	if err != nil {
 		return nil, err
 	}

@@ -59,15 +59,16 @@ func (im *mappedImage) own(
 	ctx context.Context, cube *hyperspectral.Cube, steps hyperspectral.Steps,
 ) (*hyperspectral.Cube, error) {
 	cube = cube.Original()
-	if im.Info.Conformed {
-		var err error
-		if cube, err = cube.Conform(im.Info); err != nil {
-			return nil, err
-		}
-	}
 	info, known := cube.Info(), im.Info
 	refuse := func(why string) error {
 		return fmt.Errorf("%s is %w (%s): %s", cmp.Or(info.Name, "this"), ErrOtherCube, cmp.Or(known.Name, "unnamed"), why)
+	}
+	if slices.Equal(info.Shape, known.Shape) && mayHaveOtherChannels(info, known) {
+		conformed, err := cube.Conform(ctx, known)
+		if err != nil {
+			return nil, cmp.Or(ctx.Err(), refuse(err.Error()))
+		}
+		cube, info = conformed, conformed.Info()
 	}
 	if !slices.Equal(info.Shape, known.Shape) || info.Channels != known.Channels {
 		return nil, refuse(fmt.Sprintf("it is %v × %d, not %v × %d", info.Shape, info.Channels, known.Shape, known.Channels))
@@ -98,6 +99,14 @@ func (im *mappedImage) own(
 	slices.Sort(info.BadChannels)
 	info.BadChannels = slices.Compact(info.BadChannels)
 	return cube.WithInfo(info)
+}
+
+// mayHaveOtherChannels reports whether a model may know a cube by other channels than it has now.
+// Labels alone are no sign of that, since the model's may have replaced the cube's.
+func mayHaveOtherChannels(given, known hyperspectral.Info) bool {
+	givenBins, knownBins := given.Reading.Binning.Bins, known.Reading.Binning.Bins
+	isOtherwiseBinned := given.Channels != known.Channels || givenBins != nil && !slices.Equal(givenBins, knownBins)
+	return known.Conformed || knownBins != nil && isOtherwiseBinned
 }
 
 func (im *mappedImage) hasValuesOf(ctx context.Context, cube *hyperspectral.Cube, fingerprint string) (bool, error) {

@@ -2,6 +2,7 @@ package hyperspectral
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -11,30 +12,66 @@ import (
 	"github.com/somrpm/somrpm/internal/tabular"
 )
 
-// Conform returns the cube in the channels of another, where its labels show how. The same channels in another order
-// are matched by name, as are ions within 30 ppm. A grid over nearly the same range is resampled, keeping each
-// spectrum's sum. Closing either cube closes both.
+// Conform returns the cube in the channels of another, where it is clear how. An imzML file that was opened with
+// no choice of bins is summed into the other's. The same channels in another order are matched by name, as are ions
+// within 30 ppm. A grid over nearly the same range is resampled, keeping each spectrum's sum. The result's Notes
+// say what was done, and closing either cube closes both.
 //
 // Any other cube, and one that is preprocessed, is returned as it is, for [Cubes.Check] to judge.
-func (c *Cube) Conform(standard Info) (*Cube, error) {
+func (c *Cube) Conform(ctx context.Context, standard Info) (*Cube, error) {
 	if err := c.Check(); err != nil {
 		return nil, err
 	}
 	own := c.original
+	if standard.Conformed {
+		standard.Reading = Reading{} // which gives the channels that it had before
+	}
+	standard.Polarity = "" // no change of channels would mend that
 	if len(c.steps) > 0 || len(own.Labels) == 0 || len(standard.Labels) == 0 ||
 		sameChannels(own, standard, "", "") == nil {
 		return c, nil
 	}
+	if rebinned, err := c.rebinned(ctx, standard.Reading.Binning.Bins); rebinned != nil || err != nil {
+		return rebinned, err
+	}
 	info := c.unscreened().Clone()
 	info.Channels, info.Labels, info.Conformed = len(standard.Labels), standard.Labels, true
-	info.Reading.Binning.Bins = standard.Reading.Binning.Bins
 	var convert func(dst, spectrum []float64)
 	if order := matchChannels(own, standard); order != nil {
 		convert = reorder(order, &info)
+		info.Notes = append(info.Notes, matchingNote(own, standard, order))
 	} else if convert = resample(own, standard, &info); convert == nil {
 		return c, nil
 	}
 	return c.converted(info, convert)
+}
+
+// A rebinner is a source that sums spectra into bins as it reads them.
+type rebinner interface {
+	// Rebin returns the same spectra in other bins, and amends their description. It is nil if the bins were asked for.
+	Rebin(ctx context.Context, bins []Bin, info *Info) (Source, error)
+}
+
+// rebinned returns nil if there are no bins, or if the cube's source cannot take them.
+func (c *Cube) rebinned(ctx context.Context, bins []Bin) (*Cube, error) {
+	stored := c.stored
+	if converted, ok := stored.Source.(conversion); ok && c.original.Conformed {
+		stored = converted.from
+	}
+	spectra, ok := stored.Source.(rebinner)
+	if !ok || len(bins) == 0 {
+		return nil, nil
+	}
+	if err := (Binning{Bins: bins}).Check(); err != nil {
+		return nil, err
+	}
+	info := c.unscreened().Clone()
+	source, err := spectra.Rebin(ctx, bins, &info)
+	if source == nil {
+		return nil, err
+	}
+	info.Conformed = false // its Reading now gives these channels
+	return c.derived(source, info)
 }
 
 // matchChannels returns a cube's channel for each of the standard's, or nil unless they pair off.
@@ -56,7 +93,7 @@ func matchChannels(own, standard Info) []int {
 		return order
 	}
 	const sameIon = 30e-6
-	areIons := areNumbers && own.LabelKind == "m/z" && standard.LabelKind == "m/z" && !axes.IsGrid(to)
+	areIons := areNumbers && !axes.IsGrid(to)
 	order, ours, theirs := make([]int, len(own.Labels)), ranked(own.Labels, from), ranked(standard.Labels, to)
 	for rank, channel := range ours {
 		other := theirs[rank]
@@ -71,6 +108,21 @@ func matchChannels(own, standard Info) []int {
 	return order
 }
 
+// matchingNote also gives the shift between two lists of ions.
+func matchingNote(own, standard Info, order []int) string {
+	const note, ppm, leastShown = "its channels were matched by their labels", 1e-6, 0.05
+	from, _ := own.Axis() // names have no shift
+	to, _ := standard.Axis()
+	var shifts []float64
+	for c := range min(len(from), len(to)) {
+		shifts = append(shifts, (from[order[c]]/to[c]-1)/ppm)
+	}
+	if shift := tabular.Quantile(shifts, 0.5); math.Abs(shift) >= leastShown {
+		return fmt.Sprintf("%s, which were shifted by %+.1f ppm", note, shift)
+	}
+	return note
+}
+
 // reorder returns what picks a spectrum's channels in an order, and describes the result in info.
 func reorder(order []int, info *Info) func(dst, spectrum []float64) {
 	bad := info.BadChannels
@@ -80,7 +132,6 @@ func reorder(order []int, info *Info) func(dst, spectrum []float64) {
 			info.BadChannels = append(info.BadChannels, c)
 		}
 	}
-	info.Notes = append(info.Notes, "its channels were matched by their labels")
 	return func(dst, spectrum []float64) {
 		for c, channel := range order {
 			dst[c] = spectrum[channel]
@@ -116,7 +167,12 @@ func resample(own, standard Info, info *Info) func(dst, spectrum []float64) {
 
 // converted returns the cube that info describes, each of whose spectra is made from a stored one.
 func (c *Cube) converted(info Info, convert func(dst, spectrum []float64)) (*Cube, error) {
-	result, err := newStorage(conversion{tabular.Derived{Source: c.stored}, info.Channels, convert}).describedBy(info)
+	return c.derived(conversion{tabular.Derived{Source: c.stored}, c.stored, info.Channels, convert}, info)
+}
+
+// derived returns the cube of a source that reads what this cube does.
+func (c *Cube) derived(source Source, info Info) (*Cube, error) {
+	result, err := newStorage(source).describedBy(info)
 	if err != nil {
 		return nil, err
 	}
@@ -127,6 +183,7 @@ func (c *Cube) converted(info Info, convert func(dst, spectrum []float64)) (*Cub
 // A conversion is a source with other channels than the one that it reads.
 type conversion struct {
 	tabular.Derived
+	from     *storage
 	channels int
 	// convert may change the spectrum.
 	convert func(dst, spectrum []float64)

@@ -63,7 +63,7 @@ func TestChannelsAreMatchedByName(t *testing.T) {
 	cube := cubetest.Described(onePixel([]float64{1, 2, 3}, "Si", "Fe", "Ca"), func(info *hyperspectral.Info) {
 		info.BadChannels = []int{0}
 	})
-	got := testkit.Must(cube.Conform(standard))
+	got := testkit.Must(cube.Conform(t.Context(), standard))
 	if text := fmt.Sprint(testkit.Must(got.Spectrum(0, 0)), got.Info().BadChannels); text != "[2 3 0] [2]" {
 		t.Errorf("got %s", text)
 	}

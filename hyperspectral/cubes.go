@@ -30,7 +30,7 @@ func (cubes Cubes) OpenAll(ctx context.Context, how Reading) (Cubes, error) {
 	if err != nil {
 		return nil, err
 	}
-	return opened.mapped(func(c *Cube) (*Cube, error) { return c.Conform(opened.labelled().original) })
+	return opened.mapped(func(c *Cube) (*Cube, error) { return c.Conform(ctx, opened.labelled().original) })
 }
 
 // Close closes each cube.

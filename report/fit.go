@@ -72,7 +72,7 @@ func (f Folder) Apply(
 	}
 	r := &run{rigidities: m.Rigidities(), isFaithful: m.DefaultScheme == render.Faithful, isApplied: true}
 	return f.run(ctx, r, cubeset.One(input), reading, func() (*somrpm.SOMRPMModel, error) {
-		conformed, err := r.cubes[0].Conform(m.Info()) // once, and not at each later use
+		conformed, err := r.cubes[0].Conform(ctx, m.Info()) // once, and not at each later use
 		if err != nil {
 			return nil, err
 		}

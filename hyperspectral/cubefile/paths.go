@@ -31,7 +31,7 @@ func (paths Paths) OpenAll(ctx context.Context, how hyperspectral.Reading) (cube
 		if len(standard.Labels) == 0 {
 			standard = cube.Info()
 		}
-		conformed, err := cube.Conform(standard)
+		conformed, err := cube.Conform(ctx, standard)
 		if err != nil {
 			return nil, errors.Join(err, cube.Close(), cubes.Close())
 		}

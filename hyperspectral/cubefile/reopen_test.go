@@ -72,9 +72,14 @@ func TestAnOpenCubeTakesItsOwnReading(t *testing.T) {
 
 func TestATableOfPeaksGivesBinsUnlessThereIsAWidth(t *testing.T) {
 	path := testkit.WriteFile(t, "peaks.csv", []byte("m/z,low,high\n39,38.5,39.25\n23,22.75,23.5\n"))
-	for width, want := range map[float64]string{0: "{0 0 [] [{22.75 23 23.5} {38.5 39 39.25}]}", 2: "{2 0 [39 23] []}"} {
+	for width, want := range map[float64]string{0: "{0 0 [] [{22.75 23 23.5 false false} {38.5 39 39.25 false false}]}", 2: "{2 0 [39 23] []}"} {
 		if got := fmt.Sprint(testkit.Must(cubefile.LoadPeaks(path, hyperspectral.Binning{Width: width}))); got != want {
 			t.Errorf("width %v gives %s, want %s", width, got, want)
 		}
 	}
+}
+
+func TestAnEmptyListOfPeaksIsRefused(t *testing.T) {
+	_, err := cubefile.LoadPeaks(testkit.WriteFile(t, "peaks.csv", nil), hyperspectral.Binning{})
+	testkit.WantError(t, err, "peaks.csv", "no values")
 }

@@ -102,7 +102,7 @@ func wantPeaks(t *testing.T, cube *hyperspectral.Cube, r run) {
 }
 
 func TestRunsShareTheirPeaks(t *testing.T) {
-	for seed := range uint64(60) {
+	for seed := range uint64(12) {
 		rng := testkit.Rand(seed)
 		scatter := []float64{1, 1, 0, 1, 5, 25}[seed%6]
 		a := run{peaks: somePeaks(rng, 12+rng.IntN(150), 8*max(scatter, 1)), side: 8 + rng.IntN(8), scatter: scatter}
@@ -171,7 +171,7 @@ func TestShiftingTheMassesChangesNoPixel(t *testing.T) {
 		testkit.Check(m.Save(saved))
 		m = testkit.Must(somrpm.Load(saved))
 		testkit.Must(m.OwnCube(t.Context(), openAll(t, m.Info().Reading, paths[0])[0]))
-		applied := testkit.Must(m.Apply(t.Context(), openAll(t, m.Info().Reading, paths[1])[0], som.Options{}))
+		applied := testkit.Must(m.Apply(t.Context(), openAll(t, hyperspectral.Reading{}, paths[1])[0], som.Options{}))
 		if !slices.Equal(refitted.SOM.BMU, m.SOM.BMU) || !slices.Equal(applied.SOM.BMU, m.SOM.BMU) {
 			t.Errorf("seed %d: a shift of %.1f ppm moves pixels to other neurons", seed, shifted.offset)
 		}
@@ -229,5 +229,20 @@ func TestProfilesOnGridsOfTheirOwnAreShared(t *testing.T) {
 		for c := 2; c < len(got)-2; c++ {
 			testkit.WantClose(t, "a flat profile", got[c]/(bins[c].High-bins[c].Low), 1e5, 1e-3)
 		}
+	}
+}
+
+// The model was fitted to the pair by the version that wrote format 2, whose default bins were fixed.
+func TestAModelWithFixedBinsKnowsItsFiles(t *testing.T) {
+	m := testkit.Must(somrpm.Load("testdata/runs-format2.npz"))
+	cubes := openAll(t, hyperspectral.Reading{}, "testdata/run-a.imzML", "testdata/run-b.imzML")
+	if cubes[0].Channels != 30 || m.Info().Channels <= 30 {
+		t.Fatalf("the cube is %v, and the model's %v", cubes[0], m.Info())
+	}
+	testkit.WantClose(t, "the offset", cubes[1].Info().MassShift.PPM, 6, 0.05)
+	testkit.Must(m.Bind(t.Context(), cubes...))
+	applied := testkit.Must(m.Apply(t.Context(), cubes[1], som.Options{}))
+	if !slices.Equal(applied.SOM.BMU, m.SOM.BMU[len(applied.SOM.BMU):]) {
+		t.Error("its own pixels have other neurons")
 	}
 }

@@ -1,7 +1,7 @@
 // Package imzml reads mass spectrometry images in imzML: an XML file beside a binary .ibd.
 //
-// Spectra that share an m/z axis are read as they are. Others are summed into
-// common bins. Pixels with no spectrum are masked.
+// Spectra that share an m/z axis are read as they are. Others are summed into common bins: centroids
+// into bins that follow their peaks, once their drift is corrected. Pixels with no spectrum are masked.
 package imzml
 
 import (

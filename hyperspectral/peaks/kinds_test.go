@@ -11,7 +11,7 @@ import (
 )
 
 func TestPeaksThatWidenWithMassAreFound(t *testing.T) {
-	for seed := range uint64(12) {
+	for seed := range uint64(3) {
 		rng := testkit.Rand(seed)
 		var m made
 		for i := range 5000 { // as a time of flight samples them

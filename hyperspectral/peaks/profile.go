@@ -24,8 +24,8 @@ type Profile struct {
 	pixels  int
 	// hasOwnAxis is set unless the points were gathered from spectra with axes of their own.
 	hasOwnAxis bool
-	// table has a bin for each place of the axis, if those are peaks already.
-	table []hyperspectral.Bin
+	// table has the cube's channels, if those are peaks already.
+	table []Peak
 }
 
 // fewPixels is how many must have a peak, for it not to be a spike.
@@ -95,7 +95,9 @@ func ProfileOf(ctx context.Context, cube *hyperspectral.Cube) (*Profile, error) 
 			p.extend(axis[c], tallies[c])
 		}
 	}
-	p.table = p.tableOf(info.Reading.Binning.Bins)
+	if bins := p.tableOf(info.Reading.Binning.Bins); bins != nil {
+		p.tabulate(bins)
+	}
 	return p, nil
 }
 
@@ -112,7 +114,7 @@ func (p *Profile) extend(place float64, t tally) {
 // peaks returns those of the mean and of the skyline, in order.
 func (p *Profile) peaks() []Peak {
 	if p.table != nil {
-		return p.tabled()
+		return p.table
 	}
 	if len(p.Axis) < leastPoints {
 		return nil

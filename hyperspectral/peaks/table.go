@@ -14,11 +14,12 @@ import (
 // tableOf returns a bin for each place of the axis if those are peaks already, and else nil.
 // summed has the bins that the cube was summed into, if any.
 func (p *Profile) tableOf(summed []hyperspectral.Bin) []hyperspectral.Bin {
+	const mostly = 0.5 // a profile may have its empty stretches left out
 	followPeaks := slices.ContainsFunc(summed, func(b hyperspectral.Bin) bool { return b.Anchor })
 	switch {
 	case followPeaks && len(summed) == len(p.Axis):
 		return summed
-	case axes.IsGrid(p.Axis) && !p.hasUnitMasses():
+	case axes.Evenness(p.Axis) > mostly && !p.hasUnitMasses():
 		return nil
 	}
 	return readings.ListedBins(hyperspectral.Binning{Peaks: p.Axis})
@@ -34,14 +35,16 @@ func (p *Profile) hasUnitMasses() bool {
 	return math.Abs(tabular.Quantile(steps, 0.5)-1) < massDefect && !spectral.IsContinuous(nil, p.Mean)
 }
 
-// tabled returns every channel of a table.
-func (p *Profile) tabled() (peaks []Peak) {
+// tabulate takes each place of the axis for the peak of a bin, and puts zeros at the bins' ends, so that they draw so.
+func (p *Profile) tabulate(bins []hyperspectral.Bin) {
 	const nominalWidth = 30e-6 // of the mass, by which two tables' peaks are joined
-	for i, bin := range p.table {
-		peaks = append(peaks, Peak{
-			Bin: bin, Centroid: bin.Centre, Height: p.Mean[i],
-			Width: min(max(nominalWidth*math.Abs(bin.Centre), nominalWidth), bin.High-bin.Low),
-		})
+	means, tallies := p.Mean, p.tallies
+	p.Axis, p.Mean, p.tallies = nil, nil, nil
+	for i, bin := range bins {
+		width := min(max(nominalWidth*math.Abs(bin.Centre), nominalWidth), bin.High-bin.Low)
+		p.table = append(p.table, Peak{Bin: bin, Centroid: bin.Centre, Height: means[i], Width: width})
+		p.extend(bin.Low, tally{})
+		p.extend(bin.Centre, tallies[i])
+		p.extend(bin.High, tally{})
 	}
-	return peaks
 }

@@ -9,17 +9,27 @@ import (
 	"github.com/somrpm/somrpm/internal/tabular"
 )
 
-// IsGrid reports whether an axis samples a curve: most of its steps are like the one before, as a table's are not.
+// IsGrid reports whether an axis samples a curve throughout.
 func IsGrid(axis []float64) bool {
-	const fewest, alike, mostShare = 12, 0.25, 0.8
-	regular := 0
+	const nearlyAll = 0.8
+	return Evenness(axis) >= nearlyAll
+}
+
+// Evenness is the share of an axis's steps that are like the one before, as those
+// of a table of peaks are not. It is 0 for an axis that is too short to tell.
+func Evenness(axis []float64) float64 {
+	const fewest, alike = 12, 0.25
+	if len(axis) < fewest {
+		return 0
+	}
+	even := 0
 	for i := 2; i < len(axis); i++ {
 		step, before := axis[i]-axis[i-1], axis[i-1]-axis[i-2]
 		if math.Abs(step-before) < alike*math.Abs(step) {
-			regular++
+			even++
 		}
 	}
-	return len(axis) >= fewest && float64(regular) >= mostShare*float64(len(axis)-2)
+	return float64(even) / float64(len(axis)-2)
 }
 
 // MarkMissing turns into NaN the values of a spectrum that stand for no reading, so that no sum hides them. Those are

@@ -153,10 +153,10 @@ func findAnchors(runs [][][]float64) (anchors Anchors, scatter float64) {
 	spectra := slices.Concat(runs...)
 	pooled := slices.Concat(spectra...)
 	slices.Sort(pooled)
-	// The narrowest serves an Orbitrap, and the widest a linear time of flight.
+	// The narrowest serves an Orbitrap, and the widest a linear time of flight. A wider one must find many more.
 	for _, tolerance := range []float64{30 * PPM, 100 * PPM, 300 * PPM} {
-		if anchors = commonPeaks(pooled, len(spectra), tolerance); len(anchors) >= fewestAnchors {
-			break
+		if found := commonPeaks(pooled, len(spectra), tolerance); 2*len(found) > 3*len(anchors) {
+			anchors = found
 		}
 	}
 	const rounds, loosest = 4, 2

@@ -29,6 +29,7 @@ type Census struct {
 	Anchors
 	counts      []uint32
 	start, cell float64   // in the logarithm of the mass
+	cells       []int     // Add's scratch
 	sample      []float64 // corrected, and sorted
 }
 
@@ -65,10 +66,14 @@ func NewCensus(ctx context.Context, runs [][][]float64) (*Census, error) {
 // Add counts a spectrum's masses some times, less their shift.
 func (c *Census) Add(masses []float64, shift float64, times int) {
 	start, perCell, end := c.start+math.Log1p(shift), 1/c.cell, float64(len(c.counts)-blockCells)
+	c.cells = c.cells[:0]
 	for _, mass := range masses {
 		if place := (math.Log(mass) - start) * perCell; place >= blockCells && place < end {
-			c.counts[int(place)] += uint32(times)
+			c.cells = append(c.cells, int(place))
 		}
+	}
+	for _, cell := range c.cells { // in a loop of their own, the cache's misses overlap
+		c.counts[cell] += uint32(times)
 	}
 }
 
@@ -91,9 +96,21 @@ func clippedSum(counts []uint32, ceiling uint32) (sum float64) {
 	return sum
 }
 
+// loneShare is that of the cells which hold one point, with none beside it.
+func (c *Census) loneShare() float64 {
+	lone := 0
+	for i := blockCells; i < len(c.counts)-blockCells; i++ {
+		if c.counts[i] == 1 && clippedSum(c.core(i), 1) == 1 {
+			lone++
+		}
+	}
+	return float64(lone) / float64(len(c.counts))
+}
+
 // tops returns the cells at which more points gather than strays would by chance.
 func (c *Census) tops() (tops []int) {
 	const chance = 1e-7
+	sparse := c.loneShare() // a block has too few strays to tell how sparse they are
 	for first := blockCells; first < len(c.counts)-blockCells; first += blockCells {
 		block := c.counts[first:][:blockCells]
 		var ceiling uint32 // which keeps the peaks out of the background
@@ -111,7 +128,7 @@ func (c *Census) tops() (tops []int) {
 				ceiling = 2*slices.Sorted(slices.Values(block))[blockCells/2] + 2
 				background = clippedSum(block, ceiling)
 			}
-			expected := max(background-clippedSum(core, ceiling), 0) * float64(len(core)) / blockCells
+			expected := max((background-clippedSum(core, ceiling))/blockCells, sparse) * float64(len(core))
 			if points > 2*expected && mathext.GammaIncReg(points, expected) < chance && c.standsAlone(i) {
 				tops = append(tops, i)
 			}

@@ -115,8 +115,11 @@ func (s *source) align(ctx context.Context, anchors centroids.Anchors, visit fun
 
 // ascending sorts masses in place.
 func ascending(masses []float64) []float64 {
-	if !slices.IsSorted(masses) {
-		slices.Sort(masses)
+	for i := 1; i < len(masses); i++ { // far quicker than IsSorted, which allows for NaN
+		if masses[i] < masses[i-1] {
+			slices.Sort(masses)
+			break
+		}
 	}
 	return masses
 }
@@ -145,7 +148,7 @@ func (s *source) correctMasses(ctx context.Context, info *hyperspectral.Info) er
 
 func (s *source) describeShifts(info *hyperspectral.Info) {
 	if !s.isAligned {
-		info.Notes = append(info.Notes, "too few of the common peaks were found in it to correct its masses")
+		s.note(info, "too few of the common peaks were found in it to correct its masses")
 		return
 	}
 	shift := &hyperspectral.MassShift{Pixels: make([]float64, len(s.grid))}
@@ -157,10 +160,13 @@ func (s *source) describeShifts(info *hyperspectral.Info) {
 		}
 	}
 	const tail = 0.02
-	// Adding zero turns −0 into 0.
-	at := func(share float64) float64 { return math.Round(100*tabular.Quantile(known, share))/100 + 0 }
-	shift.PPM, shift.Low, shift.High = at(0.5), at(tail), at(1-tail)
+	shift.PPM, shift.Low, shift.High = tenthsAt(known, 0.5), tenthsAt(known, tail), tenthsAt(known, 1-tail)
 	info.MassShift = shift
-	info.Notes = append(info.Notes, fmt.Sprintf("a mass shift of %+.1f ppm (%+.1f to %+.1f across the image) was corrected",
-		math.Round(10*shift.PPM)/10+0, shift.Low, shift.High))
+	const note = "a mass shift of %+.1f ppm (%+.1f to %+.1f across the image) was corrected"
+	s.note(info, fmt.Sprintf(note, shift.PPM, shift.Low, shift.High))
+}
+
+// tenthsAt rounds a quantile to a tenth, and never to −0.
+func tenthsAt(values []float64, share float64) float64 {
+	return float64(int(math.Round(10*tabular.Quantile(values, share)))) / 10
 }

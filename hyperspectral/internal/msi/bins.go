@@ -25,6 +25,8 @@ const (
 // chooseChannels decides what the channels are, and describes them in info.
 func (s *source) chooseChannels(ctx context.Context, o hyperspectral.Binning, info *hyperspectral.Info) (err error) {
 	info.LabelKind = "m/z"
+	wasFound := func(b hyperspectral.Bin) bool { return b.Anchor || b.Spread }
+	s.hasAskedBins = readings.ChoosesBins(o) || len(o.Bins) > 0 && !slices.ContainsFunc(o.Bins, wasFound)
 	if s.bins, err = chooseBins(ctx, o, s); err != nil {
 		return err
 	}
@@ -43,6 +45,31 @@ func (s *source) chooseChannels(ctx context.Context, o hyperspectral.Binning, in
 	}
 	s.channels = info.Channels
 	return nil
+}
+
+// Rebin serves Cube.Conform. The result shares the file.
+func (s *source) Rebin(
+	ctx context.Context, bins []hyperspectral.Bin, info *hyperspectral.Info,
+) (hyperspectral.Source, error) {
+	if s.hasAskedBins {
+		return nil, nil
+	}
+	info.MassShift = nil
+	info.Notes = slices.DeleteFunc(info.Notes, func(note string) bool { return slices.Contains(s.notes, note) })
+	rebinned := &source{file: s.file, spectra: s.spectra, grid: s.grid, axis: s.axis}
+	if err := rebinned.chooseChannels(ctx, hyperspectral.Binning{Bins: bins}, info); err != nil {
+		return nil, err
+	}
+	loss, err := rebinned.loss()
+	if err != nil {
+		return nil, err
+	}
+	rebinned.note(info, loss.Notes()...)
+	return rebinned, nil
+}
+
+func (s *source) note(info *hyperspectral.Info, notes ...string) {
+	s.notes, info.Notes = append(s.notes, notes...), append(info.Notes, notes...)
 }
 
 func (s *source) firstFilled() int {

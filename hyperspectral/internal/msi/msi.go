@@ -110,7 +110,7 @@ func Parse(ctx context.Context, named *array.File, how hyperspectral.Reading) (r
 		if err != nil {
 			return nil, errors.Join(err, s.Close())
 		}
-		info.Notes = append(info.Notes, loss.Notes()...)
+		s.note(info, loss.Notes()...)
 		return s, nil
 	}
 	return h, nil

@@ -1,9 +1,9 @@
 package msi
 
 import (
-	"math"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"sort"
 	"sync"
@@ -31,7 +31,10 @@ type source struct {
 	// shifts has each spectrum's, as a share of the mass. They are nil or zero unless isAligned is set.
 	shifts    []float64
 	isAligned bool
-	scratch   sync.Pool
+	// hasAskedBins is set if the user chose them, and notes say what binning has done.
+	hasAskedBins bool
+	notes        []string
+	scratch      sync.Pool
 }
 
 func (s *source) Dims() (pixels, channels int)   { return len(s.grid), s.channels }
