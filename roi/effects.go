@@ -59,6 +59,9 @@ type Marker struct {
 	Size     float64 `json:"size"`
 	Mean     float64 `json:"mean"`
 	RestMean float64 `json:"rest_mean"`
+	// Evidence is what markers are ranked by. For a segment, it is the Size in held-out data, and
+	// 0 unless those confirm it. Where nothing is held out, it is the Size.
+	Evidence float64 `json:"evidence"`
 }
 
 // A Contrast is one group of pixels against all the others. It has a Marker for every channel, in their order.
@@ -81,6 +84,7 @@ func Contrasts(spectra ...*Spectrum) []Contrast {
 			if own.Pixels > 0 && others.Rows > 0 {
 				marker.Size, marker.RestMean = effectSize(own, rest, c)-effectSize(rest, own, c), rest.Mean[c]
 			}
+			marker.Evidence = marker.Size
 			contrasts[i] = append(contrasts[i], marker)
 		}
 	}
@@ -90,13 +94,13 @@ func Contrasts(spectra ...*Spectrum) []Contrast {
 // Markers returns the channels that are higher than in the rest, the strongest first.
 // A group that has none to speak of, such as a bare background, is marked by what it lacks instead.
 func (c Contrast) Markers() []Marker {
-	markers := slices.DeleteFunc(slices.Clone(c), func(m Marker) bool { return m.Size <= 0 })
+	markers := slices.DeleteFunc(slices.Clone(c), func(m Marker) bool { return m.Evidence <= 0 })
 	const slight = 0.2 // by Cohen's rule
-	isClear := func(m Marker) bool { return math.Abs(m.Size) >= slight }
+	isClear := func(m Marker) bool { return math.Abs(m.Evidence) >= slight }
 	if len(markers) == 0 || !slices.ContainsFunc(markers, isClear) && slices.ContainsFunc(c, isClear) {
-		markers = slices.DeleteFunc(slices.Clone(c), func(m Marker) bool { return m.Size >= 0 })
+		markers = slices.DeleteFunc(slices.Clone(c), func(m Marker) bool { return m.Evidence >= 0 })
 	}
-	slices.SortStableFunc(markers, func(a, b Marker) int { return cmp.Compare(math.Abs(b.Size), math.Abs(a.Size)) })
+	slices.SortStableFunc(markers, func(a, b Marker) int { return cmp.Compare(math.Abs(b.Evidence), math.Abs(a.Evidence)) })
 	return markers
 }
 

@@ -2,11 +2,14 @@ package study
 
 import (
 	"context"
+	"math"
+	"slices"
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/parallel"
+	"github.com/somrpm/somrpm/internal/phases"
 	"github.com/somrpm/somrpm/internal/sheet"
 	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/internal/tabular"
@@ -21,6 +24,8 @@ type Chemistry struct {
 	// Contrasts sets each segment against the rest, after the Normalisation, so that gain is not taken for chemistry.
 	Contrasts     []roi.Contrast
 	Normalisation hyperspectral.Steps
+	// HeldOut says what data the markers were confirmed and ranked on. It is empty if there could be none.
+	HeldOut string
 }
 
 // DescribeOptions are the settings of Describe.
@@ -29,7 +34,7 @@ type DescribeOptions struct {
 	Raw bool `json:"raw,omitempty"`
 }
 
-// Describe takes the model's own cubes, and makes one pass over each.
+// Describe takes the model's own cubes, and makes one pass over each, and a check of some of their pixels.
 func (s *Segments) Describe(ctx context.Context, cubes hyperspectral.Cubes, opts DescribeOptions) (*Chemistry, error) {
 	bound, err := s.model.Bind(ctx, cubes...)
 	if err != nil {
@@ -56,8 +61,61 @@ func (s *Segments) Describe(ctx context.Context, cubes hyperspectral.Cubes, opts
 	if len(c.Normalisation) == 0 {
 		normalised = c.Spectra
 	}
-	c.Contrasts = roi.Contrasts(normalised...)
-	return c, nil
+	c.Contrasts = roi.Contrasts(normalised[:len(s.Segmentation.Segments)]...)
+	if len(s.Names) > len(c.Contrasts) { // what is in no segment has no markers
+		c.Contrasts = append(c.Contrasts, roi.Contrasts(normalised[len(c.Contrasts)])...)
+	}
+	return c, c.confirmMarkers(ctx, own)
+}
+
+// confirmMarkers sets each one's Evidence from held-out data, if there can be any.
+func (c *Chemistry) confirmMarkers(ctx context.Context, cubes hyperspectral.Cubes) (err error) {
+	count, sample, info := len(c.Segmentation.Segments), c.sample, cubes[0].Info()
+	if count < 2 {
+		return nil
+	}
+	if sample == nil {
+		if sample, err = sampleOf(ctx, c.model, cubes); err != nil {
+			return err
+		}
+	}
+	if c.HeldOut = sample.Method.String(); c.HeldOut == "" {
+		return nil
+	}
+	normalise, err := c.Normalisation.Operation(info.Channels)
+	if err != nil {
+		return err
+	}
+	segmentOf := slices.Clone(c.Of)
+	for k, row := range segmentOf {
+		if row == count {
+			segmentOf[k] = -1
+		}
+	}
+	held, err := sample.Markers(ctx, segmentOf, normalise)
+	if err != nil {
+		return err
+	}
+	held = append(held, make([]phases.HeldOut, count-len(held))...) // for any last ones that have no neurons
+	spectra, pixels := make([]*roi.Spectrum, count), 0
+	for i, own := range held {
+		spectra[i] = spectrumOf("", info, own.Moments, steplist.Kept(c.Normalisation, info.Channels))
+		pixels += own.Moments.Rows
+	}
+	for i, contrast := range roi.Contrasts(spectra...) {
+		// Cohen's d has this error if the two groups have like spreads. The threshold allows for thousands of channels.
+		const leastErrors = 5
+		own := float64(held[i].Moments.Rows)
+		least := leastErrors * math.Sqrt(1/own+1/(float64(pixels)-own))
+		for channel, again := range contrast {
+			marker := &c.Contrasts[i][channel]
+			isChemical := held[i].Excess != nil && (len(c.Normalisation) > 0 || held[i].Excess[channel]*again.Size > 0)
+			if marker.Evidence = 0; isChemical && min(math.Abs(again.Size), math.Abs(marker.Size)) >= least && again.Size*marker.Size > 0 {
+				marker.Evidence = again.Size
+			}
+		}
+	}
+	return nil
 }
 
 // summaries have the moments of each segment.
@@ -92,7 +150,8 @@ func (c *Chemistry) summarise(
 		return tabular.ScanRows(ctx, tabular.Rows(spectra, from, to), 1, func(_, i int, spectrum []float64) {
 			segment := c.Of[image.Neuron(spectra.Pixel(from+i))]
 			own.measured[segment].Add(spectrum)
-			if len(c.Normalisation) > 0 {
+			// A blank has no composition to normalise.
+			if len(c.Normalisation) > 0 && slices.ContainsFunc(spectrum, func(v float64) bool { return v != 0 }) {
 				own.normalised[segment].Add(normalise(spectrum))
 			}
 		})

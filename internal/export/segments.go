@@ -12,9 +12,13 @@ import (
 
 // SegmentMarkers writes each segment's markers against the rest, the strongest first.
 func SegmentMarkers(w io.Writer, c *study.Chemistry) error {
-	out := sheet.NewCSV(w, "segment", "channel", "label", "effect_size", "mean", "rest_mean", "name", "basis")
+	out := sheet.NewCSV(w, "segment", "channel", "label", "effect_size", "mean", "rest_mean", "name", "basis", "held_out_effect_size")
 	for i, contrast := range c.Contrasts {
 		for _, m := range contrast.Markers() {
+			var heldOut any = ""
+			if c.HeldOut != "" {
+				heldOut = []float64{m.Evidence}
+			}
 			out.Row(
 				c.Numbers[i],
 				m.Channel,
@@ -22,6 +26,7 @@ func SegmentMarkers(w io.Writer, c *study.Chemistry) error {
 				[]float64{m.Size, m.Mean, m.RestMean},
 				c.Names[i],
 				steplist.Basis(c.Normalisation),
+				heldOut,
 			)
 		}
 	}

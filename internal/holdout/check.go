@@ -156,28 +156,43 @@ func (d Difference) IsConfirmed() bool { return d.Score >= d.Needed && d.Size >=
 // Compare returns the difference between two groups, which is none unless both have enough evidence.
 //
 // In n channels, noise alone gives a squared Score of n. The groups' centres come from a map that saw all the data,
-// and the best choice of a direction in n channels can add 2n to that. So a Score needs the root of 3n, and a margin.
+// and the best choice of a direction in n channels can add 2n to that. So a Score needs the root of 3n, and a
+// margin. n counts the channels that the difference is spread over, which for noise is all of them.
 func Compare(a, b *Evidence, scale Scale) Difference {
 	const margin = 4
-	d := Difference{Needed: math.Sqrt(3*float64(len(scale.Weights))) + margin}
+	needed := func(channels float64) float64 { return math.Sqrt(3*channels) + margin }
+	d := Difference{Needed: needed(float64(len(scale.Weights)))}
 	if !a.IsEnough() || !b.IsEnough() {
 		return d
 	}
 	apart := scale.Place(a.Group)
 	floats.Sub(apart, scale.Place(b.Group))
-	// The error along that direction, and what it would be if the channels' noise were independent.
+	square := floats.Dot(apart, apart)
+	if square == 0 {
+		return d
+	}
+	floats.Scale(1/math.Sqrt(square), apart)
+	// The variance along that direction, what it would be if the channels' noise were independent, and the whole.
 	var along, independent, whole float64
-	add := func(off []float64) {
-		along += math.Pow(floats.Dot(off, apart), 2)
-		for c, v := range off {
-			independent, whole = independent+v*v*apart[c]*apart[c], whole+v*v
+	for _, e := range []*Evidence{a, b} {
+		// The noise of counts follows their level, so that of each group says what the other's would be if they were alike.
+		weight := 1.0
+		if scale.areCounts {
+			weight = (a.Gain + b.Gain) / (2 * (a.Gain + b.Gain - e.Gain))
 		}
+		e.eachError(scale, func(off []float64) {
+			along += math.Pow(floats.Dot(off, apart), 2)
+			for c, v := range off {
+				independent, whole = independent+weight*v*v*apart[c]*apart[c], whole+v*v
+			}
+		})
 	}
-	a.eachError(scale, add)
-	b.eachError(scale, add)
-	const highestScore = 1e6 // for data with no noise
-	if square := floats.Dot(apart, apart); square > 0 {
-		d.Size, d.Score = math.Sqrt(max(square-whole, 0)), min(square/math.Sqrt(max(along, independent)), highestScore)
-	}
+
+	const gaussianKurtosis = 3
+	d.Size = math.Sqrt(max(square-whole, 0))
+	d.Needed = min(d.Needed, needed(gaussianKurtosis/math.Pow(floats.Norm(apart, 4), 4)))
+	// Noise that many channels share has few directions, and shows in the variance along this one.
+	const neededAlong, highestScore = 5, 1e6 // for data with no noise
+	d.Score = min(math.Sqrt(square/independent), math.Sqrt(square/along)*d.Needed/neededAlong, highestScore)
 	return d
 }

@@ -99,6 +99,8 @@ type Scale struct {
 	// Brightness is that mean, and Weights has one over each channel's noise.
 	Brightness float64
 	Weights    []float64
+
+	areCounts bool
 }
 
 // Composition returns a group's, in the units of a pixel of the mean brightness. It must have some gain.
@@ -146,5 +148,5 @@ func (s *Split) ScaleWithin(ctx context.Context, groups []Group, groupOf []int) 
 	for c, square := range squares {
 		squares[c] = 1 / math.Sqrt(max(square+floor, math.SmallestNonzeroFloat64))
 	}
-	return Scale{all.Brightness(), squares}, nil
+	return Scale{all.Brightness(), squares, s.Method == Counts}, nil
 }

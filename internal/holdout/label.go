@@ -23,22 +23,20 @@ type labeller struct {
 }
 
 func (s *Split) newLabeller(groups []Group, groupOf []int, scale Scale) *labeller {
+	const priorShare = 1.0 / 3 // since it enters a vote with the pixel and with those beside it
 	l := &labeller{Split: s, groupOf: groupOf, offsets: make([]float64, len(groups))}
-	mean, places := scale.Place(Regroup(groups, make([]int, len(groups)))[0]), make([][]float64, len(groups))
+	all, places := Regroup(groups, make([]int, len(groups)))[0], make([][]float64, len(groups))
 	slopes := kernel.NewMatrix(len(groups), len(s.channels))
 	for i, group := range groups {
 		if group.Gain <= 0 {
 			l.offsets[i] = math.Inf(-1)
 			continue
 		}
-		places[i] = scale.Place(group)
-		slope := floats.SubTo(slopes.Row(i), places[i], mean)
-		level := (floats.Dot(slope, slope)/2 + floats.Dot(slope, mean)) / scale.Brightness
-		floats.Mul(slope, scale.Weights)
-		if s.AreAmounts {
-			floats.AddConst(-level, slope)
+		places[i], l.offsets[i] = scale.Place(group), priorShare*math.Log(float64(group.Pixels))
+		if s.Method == Counts && s.AreAmounts {
+			s.setCountSlopes(slopes.Row(i), group, all)
 		} else {
-			l.offsets[i] = -level
+			l.offsets[i] += s.setNormalSlopes(slopes.Row(i), places[i], scale.Place(all), scale)
 		}
 	}
 	l.slopes = slopes.Transposed()
@@ -49,6 +47,30 @@ func (s *Split) newLabeller(groups []Group, groupOf []int, scale Scale) *labelle
 		}
 	}
 	return l
+}
+
+// setCountSlopes takes a spectrum for a multinomial draw. A group's shares
+// are drawn towards those of all by a count for each channel, so that none is 0.
+func (s *Split) setCountSlopes(slopes []float64, group, all Group) {
+	unit := s.images[0].unit
+	prior := unit * float64(len(slopes))
+	for c, sum := range group.Sum {
+		if usual := all.Sum[c] / all.Gain; usual > 0 {
+			slopes[c] = math.Log((sum/usual+prior)/(group.Gain+prior)) / (2 * unit) // a half's counts are doubled
+		}
+	}
+}
+
+// setNormalSlopes takes the noise for normal, with a variance that grows with the gain. It returns the offset.
+func (s *Split) setNormalSlopes(slopes, place, mean []float64, scale Scale) float64 {
+	floats.SubTo(slopes, place, mean)
+	level := (floats.Dot(slopes, slopes)/2 + floats.Dot(slopes, mean)) / scale.Brightness
+	floats.Mul(slopes, scale.Weights)
+	if !s.AreAmounts {
+		return -level
+	}
+	floats.AddConst(-level, slopes)
+	return 0
 }
 
 // areUnmistakable reports whether a group is twice as far from another place as noise takes

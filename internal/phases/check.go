@@ -60,16 +60,11 @@ func isWeaker(a, b segment.Check) bool {
 // areOneMaterial reports whether two groups differ clearly in brightness, and next to nothing in composition.
 // A detector's response is never quite linear, so a slight difference between them may well be confirmed.
 func (s *Sample) areOneMaterial(a, b holdout.Group, heldA, heldB *holdout.Evidence, d holdout.Difference) bool {
-	const clearRatio = 1.15
+	const clearRatio, leastCosine, mostNoise = 1.15, 0.995, 2
 	isBrighter := func(a, b holdout.Group) bool { return a.Brightness() > clearRatio*b.Brightness() }
 	differ := isBrighter(a, b) && isBrighter(heldA.Group, heldB.Group) || isBrighter(b, a) && isBrighter(heldB.Group, heldA.Group)
-	return s.AreAmounts && differ && (!d.IsConfirmed() || s.isSlight(heldA.Group, heldB.Group, d))
-}
-
-// isSlight reports whether two compositions are within a few degrees, and within the noise of one pixel.
-func (s *Sample) isSlight(a, b holdout.Group, d holdout.Difference) bool {
-	const leastCosine, mostNoise = 0.995, 2
-	return d.Size < mostNoise && floats.Dot(a.Sum, b.Sum) > leastCosine*floats.Norm(a.Sum, 2)*floats.Norm(b.Sum, 2)
+	isAlike := floats.Dot(heldA.Sum, heldB.Sum) > leastCosine*floats.Norm(heldA.Sum, 2)*floats.Norm(heldB.Sum, 2)
+	return s.AreAmounts && differ && d.Size < mostNoise && (isAlike || !d.IsConfirmed())
 }
 
 // HeldOut is what the held-out data say of one segment.

@@ -85,7 +85,7 @@ func (c cloud) assign(pure, blends []*candidate) []int {
 			// A dark material has less of the signal than of the area.
 			shares, _ := corners.Nearest(place)
 			for i, material := range pure {
-				shares[i] /= material.Brightness()
+				shares[i] /= material.brightness
 			}
 			of[k] = floats.MaxIdx(shares)
 		}

@@ -29,8 +29,9 @@ type candidate struct {
 	*holdout.Evidence
 	// weight is that of the neurons. The place and its variance are those of the evidence.
 	weight, variance float64
-	noise            float64 // of one pixel, in each channel of the place
-	place            []float64
+	// brightness is the signal of a pure pixel. That of ions says little of their share of the area, and is taken as 1.
+	brightness float64
+	place      []float64
 }
 
 // Materials cuts the neurons into many small groups, and joins those that held-out data do not tell apart. Of the
@@ -113,8 +114,11 @@ func (s *Sample) candidates(ctx context.Context, places [][]float64, weights []f
 	all = s.joinUnconfirmed(all)
 	for _, one := range all {
 		place, magnified := s.place(one.Group)
+		one.brightness = 1
+		if s.Method != holdout.Counts {
+			one.brightness = one.Brightness()
+		}
 		one.place, one.variance = floats.SubTo(place, place, c.mean), magnified*magnified*one.Variance(s.scale)
-		one.noise = magnified
 	}
 	return c, all, nil
 }

@@ -25,9 +25,9 @@ func placesOf(candidates []*candidate) (places [][]float64) {
 // purest takes away the candidate that is nearest to a blend of the others, over and again. It
 // returns those that were left when that last took one that stood well clear, and the record of each step.
 func purest(candidates []*candidate) (pure []*candidate, trials []segment.Trial) {
-	// A material stands clear by half of the sample's spread. A lesser one counts too, if it stands clear of a
-	// pixel's noise, and the next is far less again: as with similar materials beside a very different one.
-	const clear, least, clearOfNoise, step = 0.5, 0.1, 3, 2.5
+	// A material stands clear by half of the sample's spread. A lesser one counts too, if
+	// the next is far less again: as with similar materials beside a very different one.
+	const distinct, least, step = 0.5, 0.1, 4
 	blends, spread := simplex.New(placesOf(candidates)), spreadOf(candidates)
 	left, lastHeight := tabular.RowMajor(len(candidates)), 0.0
 	for len(left) > 1 {
@@ -37,10 +37,10 @@ func purest(candidates []*candidate) (pure []*candidate, trials []segment.Trial)
 		}
 		lowest := floats.MinIdx(heights)
 		height := heights[lowest]
-		isLesser := height > least*spread && height > clearOfNoise*candidates[left[lowest]].noise && height > step*lastHeight
+		isLesser := height > least*spread && height > step*lastHeight
 		if len(left) <= mostMaterials {
 			trials = append(trials, segment.Trial{Count: len(left), Distinctness: max(height, 0) / spread})
-			if pure == nil && (height > clear*spread || isLesser) {
+			if pure == nil && (height > distinct*spread || isLesser) {
 				for _, i := range left {
 					pure = append(pure, candidates[i])
 				}
@@ -54,7 +54,7 @@ func purest(candidates []*candidate) (pure []*candidate, trials []segment.Trial)
 
 // heightOf returns how far one of those that are left lies from any blend of the others, beyond what noise could give.
 func heightOf(blends *simplex.Simplex, candidates []*candidate, left []int, one int) float64 {
-	const allowance = 3 // as in holdout.Compare
+	const allowance = 1.5
 	shares, square := blends.NearestAmong(left[one], slices.Delete(slices.Clone(left), one, one+1))
 	variance := candidates[left[one]].variance
 	for i, share := range shares {
