@@ -12,7 +12,8 @@ import (
 
 // Preprocess returns a view that applies steps, after any that the cube has, to each spectrum as it is
 // read. Steps without constants are fitted to the unmasked pixels, in one pass each. Ahead of all steps, it
-// calls Screen, and leaves out the bad channels. Channels are always numbered as in the original cube.
+// calls Screen, and leaves out the bad channels; for Baseline and Derivative, also those that are zero in
+// every pixel. Channels are always numbered as in the original cube.
 func (c *Cube) Preprocess(ctx context.Context, steps ...Step) (*Cube, error) {
 	views, err := Cubes{c}.Preprocess(ctx, steps...)
 	if err != nil {
@@ -26,6 +27,9 @@ func (c *Cube) Preprocess(ctx context.Context, steps ...Step) (*Cube, error) {
 func (cubes Cubes) Preprocess(ctx context.Context, steps ...Step) (Cubes, error) {
 	views, err := cubes.screened(ctx, steps)
 	if err != nil {
+		return nil, err
+	}
+	if steps, err = views.withoutDead(ctx, steps); err != nil {
 		return nil, err
 	}
 	first := views[0]
@@ -103,6 +107,11 @@ func (c *Cube) then(ctx context.Context, steps ...Step) (*Cube, error) {
 	if last := view.steps.last(Denoise); last >= 0 {
 		if source, err = c.denoised(ctx, view.steps[:last+1]); err != nil {
 			return nil, fmt.Errorf("preprocessing by %s: %w", Denoise, err)
+		}
+		if i := view.steps.firstNormalisation(); i >= 0 && view.steps[i].Typical != nil {
+			if pipeline[i], err = c.steadied(ctx, view.steps[:i+1]); err != nil {
+				return nil, fmt.Errorf("preprocessing by %s: %w", view.steps[i].Kind, err)
+			}
 		}
 		pipeline = append(pipeline[last+1:], shorten)
 	}

@@ -30,7 +30,7 @@ const (
 	Standardise  StepKind = "standardise" // gives a channel mean 0 and standard deviation 1
 	SNV          StepKind = "snv"         // gives a spectrum mean 0 and standard deviation 1
 	Baseline     StepKind = "baseline"    // takes off whatever is broader than Window channels, by SNIP
-	Derivative   StepKind = "derivative"  // of some Order, by Savitzky and Golay's fit to Window channels
+	Derivative   StepKind = "derivative"  // of some Order along the labels, by Savitzky and Golay's fit to Window channels
 	Denoise      StepKind = "denoise"     // estimates the signal from nearby pixels and other channels
 	KeepChannels StepKind = "channels"    // keeps Channels
 	KeepRange    StepKind = "range"       // keeps the channels whose labels are from Low to High
@@ -47,18 +47,37 @@ type Step struct {
 	Order int `json:"order,omitempty"`
 	// Window is odd. It defaults to 11 for Derivative, and to an eighth of the channels for Baseline.
 	Window int `json:"window,omitempty"`
-	// Automatic marks the step by which Preprocess left out the bad channels.
+	// Automatic marks the step by which Preprocess left out the bad channels, or the dead ones.
 	Automatic bool `json:"automatic,omitempty"`
+	// Dead lists the channels that such a step left out because they are zero in every pixel.
+	Dead []int `json:"dead,omitempty"`
 	// Once Poisson or Standardise is fitted, a value becomes (x − Offset) × Scale.
 	Offset []float64 `json:"offset,omitempty"`
 	Scale  []float64 `json:"scale,omitempty"`
 	// Once Denoise is fitted to several cubes, it has their mean as Offset, their noise as Scale, and the
 	// Directions that they share.
 	Directions [][]float64 `json:"directions,omitempty"`
+	// Relative is set if those hold only up to a factor, which each cube's own values give.
+	Relative bool `json:"relative,omitempty"`
+	// Once Baseline or Derivative is fitted, it has the Positions of the channels that reach it, from their labels.
+	// It works within each of the Runs, which list those channels by rising position, from one gap to the next.
+	// Without them, the channels are one run, a unit apart.
+	Positions []float64 `json:"positions,omitempty"`
+	Runs      [][]int   `json:"runs,omitempty"`
+	// EndWindow is how many channels, up to 5, set a fitted Baseline at the end of a run. With 0, it is pinned there.
+	EndWindow int `json:"end_window,omitempty"`
+	// Once the first TIC, RMS, L2 or SNV after Denoise is fitted, it draws nearly empty pixels towards
+	// the Typical normalised spectrum. Contrast is the root mean square distance of the spectra from that.
+	Typical  []float64 `json:"typical,omitempty"`
+	Contrast float64   `json:"contrast,omitempty"`
 }
 
 func (s Step) basis() denoise.Basis {
-	return denoise.Basis{Mean: s.Offset, Spread: s.Scale, Directions: s.Directions}
+	return denoise.Basis{Mean: s.Offset, Spread: s.Scale, Directions: s.Directions, Relative: s.Relative}
+}
+
+func (s Step) errOtherChannels() error {
+	return fmt.Errorf("the step %s was fitted to other channels", s.Kind)
 }
 
 func (s Step) checkKind() error {
@@ -80,7 +99,16 @@ func (s Step) fit(ctx context.Context, cubes Cubes) (Step, error) {
 			noisy = append(noisy, c.noisy())
 		}
 		basis, err := denoise.Learn(ctx, noisy)
-		return Step{Kind: Denoise, Offset: basis.Mean, Scale: basis.Spread, Directions: basis.Directions}, err
+		s.Offset, s.Scale, s.Directions, s.Relative = basis.Mean, basis.Spread, basis.Directions, basis.Relative
+		return s, err
+	case s.isAlongSpectrum() && s.Positions == nil:
+		s.Positions = cubes[0].positions()
+		s.Runs = runsOf(s.Positions)
+		if s.Kind == Baseline {
+			s.EndWindow = smoothingWindow
+		}
+	case s.Typical == nil && append(slices.Clip(cubes[0].steps), s).firstNormalisation() == len(cubes[0].steps):
+		return s.withTypical(ctx, cubes)
 	case (s.Kind == Poisson || s.Kind == Standardise) && s.Scale == nil:
 		moments, err := cubes.moments(ctx)
 		if err != nil {
@@ -150,23 +178,24 @@ func (s Step) selection(kept []int, channels int) (still []int, apply operation,
 
 // operation returns what any other fitted step does to a spectrum, in place.
 func (s Step) operation(channels int) (operation, error) {
+	if normalise := s.normaliser(); normalise != nil {
+		if s.Typical != nil && len(s.Typical) != channels {
+			return nil, s.errOtherChannels()
+		}
+		return func(x []float64) []float64 {
+			normalise(x)
+			return x
+		}, nil
+	}
 	switch s.Kind {
-	case TIC:
-		return normalisation(1, 1), nil
-	case RMS:
-		return normalisation(2, math.Sqrt(float64(channels))), nil
-	case L2:
-		return normalisation(2, 1), nil
 	case Sqrt:
 		return roots, nil
 	case Log1p:
 		return logarithms, nil
-	case SNV:
-		return standardNormalVariate, nil
 	case Baseline:
-		return baselineRemoval(channels, s.Window)
+		return s.baselineRemoval(channels)
 	case Derivative:
-		return derivative(channels, s.Order, s.Window)
+		return s.derivative(channels)
 	case Denoise:
 		return nil, s.basis().Check(channels) // it needs the whole cube
 	}

@@ -19,12 +19,18 @@ func (steps Steps) Clone() Steps {
 	for i := range steps {
 		s := &steps[i]
 		s.Channels, s.Offset, s.Scale = slices.Clone(s.Channels), slices.Clone(s.Offset), slices.Clone(s.Scale)
-		s.Directions = slices.Clone(s.Directions)
-		for k, direction := range s.Directions {
-			s.Directions[k] = slices.Clone(direction)
-		}
+		s.Dead, s.Positions, s.Typical = slices.Clone(s.Dead), slices.Clone(s.Positions), slices.Clone(s.Typical)
+		s.Directions, s.Runs = cloneRows(s.Directions), cloneRows(s.Runs)
 	}
 	return steps
+}
+
+func cloneRows[T any](rows [][]T) [][]T {
+	rows = slices.Clone(rows)
+	for i, row := range rows {
+		rows[i] = slices.Clone(row)
+	}
+	return rows
 }
 
 // Describe returns what fitted steps make of a cube.
@@ -69,6 +75,9 @@ func (steps Steps) String() string {
 		names[i] = string(step.Kind)
 		if len(step.Channels) > 0 {
 			names[i] = fmt.Sprint(len(step.Channels), " channels")
+		}
+		if len(step.Dead) > 0 {
+			names[i] += fmt.Sprintf(" (%d dead left out)", len(step.Dead))
 		}
 	}
 	return strings.Join(names, ", ")

@@ -32,6 +32,7 @@ var (
 	surveyMemo    = memoKind{"survey", 16}
 	screeningMemo = memoKind{"screening", 4}
 	denoisingMemo = memoKind{"denoising", 1}
+	floorMemo     = memoKind{"floor", 4}
 )
 
 type memo struct {

@@ -31,6 +31,19 @@ var stepPhrases = map[hyperspectral.StepKind]string{
 	hyperspectral.Denoise:     "denoised by spatial Wiener filtering of their leading spectral components",
 }
 
+func stepPhrase(step hyperspectral.Step) string {
+	phrase := cmp.Or(stepPhrases[step.Kind], fmt.Sprintf("restricted to %d channels", len(step.Channels)))
+	switch {
+	case len(step.Dead) > 0:
+		phrase += fmt.Sprintf(" (leaving out %d that read zero in every pixel)", len(step.Dead))
+	case len(step.Runs) > 1:
+		phrase += fmt.Sprintf(" (in each of %d unbroken stretches of the axis)", len(step.Runs))
+	case step.Typical != nil:
+		phrase += " (with nearly empty pixels drawn towards the mean)"
+	}
+	return phrase
+}
+
 func listed(items []string) string {
 	if len(items) < 2 {
 		return strings.Join(items, "")
@@ -48,7 +61,7 @@ func methods(r *study.Assessment, segments *study.Chemistry) string {
 	}
 	var done []string
 	for _, step := range m.Steps() {
-		done = append(done, cmp.Or(stepPhrases[step.Kind], fmt.Sprintf("restricted to %d channels", len(step.Channels))))
+		done = append(done, stepPhrase(step))
 	}
 	if done != nil {
 		say("The spectra were %s.", listed(done))

@@ -20,6 +20,8 @@ type Basis struct {
 	// Directions are orthonormal, among spectra that have had Mean taken off and are divided by Spread.
 	Mean, Spread []float64
 	Directions   [][]float64
+	// Relative is set if Mean and Spread hold only up to a factor each, so that a cube's units do not matter.
+	Relative bool
 }
 
 // Check accepts the zero value too.
@@ -38,7 +40,7 @@ func Learn(ctx context.Context, cubes []Cube) (Basis, error) {
 	if err := budget.Require(ctx, "denoising", 2*workingBytes(channels, parallel.Workers(ctx))); err != nil {
 		return Basis{}, err
 	}
-	basis := Basis{Mean: make([]float64, channels), Spread: make([]float64, channels)}
+	basis := Basis{Mean: make([]float64, channels), Spread: make([]float64, channels), Relative: true}
 	side, pixels := binSide(cubes...), 0.0
 	var all bins
 	for _, cube := range cubes {
@@ -50,11 +52,14 @@ func Learn(ctx context.Context, cubes []Cube) (Basis, error) {
 		if err != nil {
 			return Basis{}, err
 		}
+		// Each cube is taken in units of its own noise.
+		perUnit := inverse(floats.Norm(n.spread, 2))
 		for c, spread := range n.spread {
-			basis.Mean[c] += n.pixels * n.mean[c]
-			basis.Spread[c] += n.pixels * spread * spread
+			basis.Mean[c] += n.pixels * n.mean[c] * perUnit
+			basis.Spread[c] += n.pixels * math.Pow(spread*perUnit, 2)
 		}
 		pixels += n.pixels
+		floats.Scale(perUnit, own.sums.Data)
 		all.add(own)
 	}
 	for c := range channels {
@@ -108,10 +113,40 @@ func (b Basis) suitedTo(ctx context.Context, binned bins, n noise) (Basis, error
 	if b.Mean == nil {
 		return Basis{Mean: n.mean, Spread: n.spread}.extended(ctx, binned, 1)
 	}
-	var variance float64
+	if b.Relative {
+		b = b.inUnitsOf(n)
+	}
+	const rounding = 1e-6
+	return b.extended(ctx, binned, clearly*max(b.varianceOf(n), rounding))
+}
+
+// varianceOf returns that of a cube's noise, in units of Spread.
+func (b Basis) varianceOf(n noise) (variance float64) {
 	for c, spread := range n.spread {
 		variance += math.Pow(spread*inverse(b.Spread[c]), 2) / float64(len(n.spread))
 	}
-	const rounding = 1e-6
-	return b.extended(ctx, binned, clearly*max(variance, rounding))
+	return variance
+}
+
+// inUnitsOf scales Spread to a cube's noise. For Mean it takes what Mean and the Directions
+// can make of the cube's own, so that all cubes still lie in one space, whatever their brightness.
+func (b Basis) inUnitsOf(n noise) Basis {
+	channels := len(b.Mean)
+	own, outside := make([]float64, channels), make([]float64, channels)
+	for c, spread := range b.Spread {
+		own[c], outside[c] = n.mean[c]*inverse(spread), b.Mean[c]*inverse(spread)
+	}
+	mean, whole := make([]float64, channels), floats.Norm(outside, 2)
+	for _, direction := range b.Directions {
+		floats.AddScaled(mean, floats.Dot(own, direction), direction)
+		floats.AddScaled(outside, -floats.Dot(outside, direction), direction)
+	}
+	const rounding = 1e-9
+	if length := floats.Norm(outside, 2); length > rounding*whole {
+		floats.Sub(own, mean)
+		floats.AddScaled(mean, floats.Dot(own, outside)/length/length, outside)
+	}
+	floats.Mul(mean, b.Spread)
+	spread := floats.ScaleTo(make([]float64, channels), math.Sqrt(b.varianceOf(n)), b.Spread)
+	return Basis{Mean: mean, Spread: spread, Directions: b.Directions}
 }

@@ -40,7 +40,10 @@ func measureNoise(ctx context.Context, cube Cube, all census) (noise, error) {
 	n := noise{census: all, spread: make([]float64, len(all.mean))}
 	n.surprise = math.Log(all.pixels*float64(len(all.mean))) + margin
 
-	spectra, roughness, err := sample(ctx, cube)
+	spectra, roughness, err := sample(ctx, cube, 1)
+	if err == nil && roughness.Rows == 0 { // as under a mask like a chessboard
+		spectra, roughness, err = sample(ctx, cube, 2)
+	}
 	if err != nil {
 		return n, err
 	}
@@ -73,8 +76,8 @@ func measureNoise(ctx context.Context, cube Cube, all census) (noise, error) {
 }
 
 // sample returns some measured spectra. It also returns the differences between some of
-// them and their neighbours, scaled so that on a smooth signal they have the noise's variance.
-func sample(ctx context.Context, cube Cube) (spectra, roughness kernel.Matrix, err error) {
+// them and their neighbours at some reach, scaled so that on a smooth signal they have the noise's variance.
+func sample(ctx context.Context, cube Cube, reach int) (spectra, roughness kernel.Matrix, err error) {
 	pixels, channels := cube.Dims()
 	var measured []int32
 	for pixel := range pixels {
@@ -91,7 +94,7 @@ func sample(ctx context.Context, cube Cube) (spectra, roughness kernel.Matrix, e
 		if err := cmp.Or(ctx.Err(), cube.ReadRows(spectra.Row(i), pixel)); err != nil {
 			return spectra, roughness, err
 		}
-		step := flankStep(cube, g, pixel)
+		step := flankStep(cube, g, pixel, reach)
 		if step == 0 {
 			continue
 		}
@@ -109,11 +112,11 @@ func sample(ctx context.Context, cube Cube) (spectra, roughness kernel.Matrix, e
 
 // flankStep returns how far apart in number a pixel is from two measured neighbours on opposite sides, or 0.
 // It looks down the columns first, since a detector's lag ties the noise along a scan line.
-func flankStep(cube Cube, g grid, pixel int) int {
-	at, step := g.place(pixel), g.size()
+func flankStep(cube Cube, g grid, pixel, reach int) int {
+	at, step := g.place(pixel), reach*g.size()
 	for axis, n := range g {
 		step /= n
-		if at[axis] > 0 && at[axis] < n-1 && cube.Has(pixel-step) && cube.Has(pixel+step) {
+		if at[axis] >= reach && at[axis] < n-reach && cube.Has(pixel-step) && cube.Has(pixel+step) {
 			return step
 		}
 	}
