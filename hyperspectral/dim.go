@@ -13,8 +13,8 @@ import (
 )
 
 // Normalising a nearly empty pixel magnifies what noise denoising has left in it, until it is the loudest in the map.
-// So a spectrum whose size is below a floor is blended with the typical one, in proportion. The floor is the size
-// at which a pixel's noise equals the contrast between spectra. Each cube has its own, so its units do not matter.
+// So a spectrum whose size is below a floor is blended with the typical one. The floor is the size at
+// which a pixel's noise equals the contrast between spectra. Each cube has its own, so its units do not matter.
 
 // firstNormalisation returns the place of the first step to normalise after the last Denoise, or −1.
 func (steps Steps) firstNormalisation() int {
@@ -78,8 +78,9 @@ func (c *Cube) steadied(ctx context.Context, steps Steps) (operation, error) {
 	floor, normalise := known.(float64), s.normaliser()
 	return func(x []float64) []float64 {
 		if size := normalise(x); size < floor {
-			floats.Scale(size/floor, x)
-			addScaled(x, 1-size/floor, s.Typical)
+			own := math.Pow(size/floor, 2) // as Wiener's gain falls, with the power of a weak signal
+			floats.Scale(own, x)
+			addScaled(x, 1-own, s.Typical)
 		}
 		return x
 	}, nil

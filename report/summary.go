@@ -6,6 +6,7 @@ import (
 
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/page"
+	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/metrics"
 	"github.com/somrpm/somrpm/render"
 	"github.com/somrpm/somrpm/rpm"
@@ -98,6 +99,8 @@ func (r *run) summary() summary {
 		RPM:        []rpmSummary{},
 		History:    m.SOM.History,
 	}
+	s.LeftOut.Channels = append(s.LeftOut.Channels, steplist.Dead(m.Steps())...)
+	slices.Sort(s.LeftOut.Channels)
 	for i := 0; i < len(a.Images) && len(a.Images) > 1; i++ {
 		image := a.Images[i]
 		s.Samples = append(s.Samples, sampleSummary{

@@ -80,6 +80,7 @@ func (c *converter) run(cmd *cobra.Command, from, to string) error {
 		if cube, err = steps.Prepare(ctx, cube); err != nil {
 			return err
 		}
+		say(cmd, "Preprocessing: %v", cube.Steps())
 	}
 	if err := cubefile.Save(ctx, to, cube); err != nil {
 		return err

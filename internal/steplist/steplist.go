@@ -36,6 +36,14 @@ func Kept(steps hyperspectral.Steps, channels int) []int {
 	return slices.DeleteFunc(tabular.RowMajor(channels), func(channel int) bool { return !keeps(channel) })
 }
 
+// Dead lists the channels that fitted steps left out because they are zero in every pixel.
+func Dead(steps hyperspectral.Steps) (channels []int) {
+	for _, s := range steps {
+		channels = append(channels, s.Dead...)
+	}
+	return channels
+}
+
 // Normalisation returns the steps that take each spectrum's own gain or baseline out of it: TIC, RMS,
 // L2, SNV, Baseline and Derivative, with any choice of channels before them. It is empty if there are none.
 func Normalisation(steps hyperspectral.Steps) hyperspectral.Steps {
