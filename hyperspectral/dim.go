@@ -78,7 +78,7 @@ func (c *Cube) steadied(ctx context.Context, steps Steps) (operation, error) {
 	floor, normalise := known.(float64), s.normaliser()
 	return func(x []float64) []float64 {
 		if size := normalise(x); size < floor {
-			own := math.Pow(size/floor, 2) // as Wiener's gain falls, with the power of a weak signal
+			own := (size / floor) * (size / floor) // as Wiener's gain falls, with the power of a weak signal
 			floats.Scale(own, x)
 			addScaled(x, 1-own, s.Typical)
 		}

@@ -119,3 +119,18 @@ func TestHalvesRepeatTheWhole(t *testing.T) {
 		}
 	}
 }
+
+func TestFloorsSurviveAwkwardCubes(t *testing.T) {
+	for _, kind := range testkit.Kinds {
+		for _, side := range []int{1, 2, 9} {
+			cube, blank := cubetest.Of(kind.Make(testkit.Rand(4), side*side, 7), side, side), cubetest.Of(mat.NewDense(4, 7, nil), 2, 2)
+			for _, cubes := range []hyperspectral.Cubes{{cube}, {blank, cube}} {
+				for _, view := range testkit.Must(cubes.Preprocess(t.Context(), cubetest.Steps("denoise,derivative,l2")...)) {
+					if sum := mat.Sum(cubetest.Matrix(view)); math.IsNaN(sum) || math.IsInf(sum, 0) {
+						t.Errorf("%s of side %d, among %d cubes, sums to %v", kind.Name, side, len(cubes), sum)
+					}
+				}
+			}
+		}
+	}
+}

@@ -56,7 +56,7 @@ func Learn(ctx context.Context, cubes []Cube) (Basis, error) {
 		perUnit := inverse(floats.Norm(n.spread, 2))
 		for c, spread := range n.spread {
 			basis.Mean[c] += n.pixels * n.mean[c] * perUnit
-			basis.Spread[c] += n.pixels * math.Pow(spread*perUnit, 2)
+			basis.Spread[c] += n.pixels * (spread * perUnit) * (spread * perUnit)
 		}
 		pixels += n.pixels
 		floats.Scale(perUnit, own.sums.Data)
