@@ -79,6 +79,9 @@ func (s Step) runs(channels int) ([]run, error) {
 	}
 	runs := make([]run, len(s.Runs))
 	for i, members := range s.Runs {
+		if len(members) == 0 {
+			return nil, s.errOtherChannels()
+		}
 		runs[i].channels = members
 		for j, c := range members {
 			if !tabular.Usable(s.Positions[c]) || j > 0 && s.Positions[c] <= s.Positions[members[j-1]] {
