@@ -17,8 +17,8 @@ func (in *inspection) markHot(ctx context.Context) error {
 	suspects := in.pixelsWhere(func(pixel int) bool { return in.states[pixel] == sound && in.distances[pixel] > far })
 	var lone []int
 	err := in.inSmallPatches(1, func(most int) (_ int, err error) {
-		lone, err = examine(ctx, in, suspects, func(p *probe, pixel int) []int {
-			if p.isSmallPatch(pixel, most, p.likenessTo(pixel)) {
+		lone, err = examine(ctx, in, suspects, func(e *examiner, pixel int) []int {
+			if e.isSmallPatch(pixel, most, e.likenessTo(pixel)) {
 				return []int{pixel}
 			}
 			return nil
@@ -29,14 +29,14 @@ func (in *inspection) markHot(ctx context.Context) error {
 		return err
 	}
 	const mostCompared = 128
-	p := &probe{inspection: in, ctx: ctx}
+	e := &examiner{inspection: in, ctx: ctx}
 	others := map[int][]float64{}
 	for _, i := range tabular.Spread(len(suspects), mostCompared) {
-		others[suspects[i]] = p.departure(suspects[i])
+		others[suspects[i]] = e.departure(suspects[i])
 	}
 	isBlank := in.isMostlyBlank()
-	lone, err = examine(ctx, in, lone, func(p *probe, pixel int) []int {
-		if p.hasOwnSpectrum(pixel) && (isBlank || p.isRepeated(pixel, others)) {
+	lone, err = examine(ctx, in, lone, func(e *examiner, pixel int) []int {
+		if e.hasOwnSpectrum(pixel) && (isBlank || e.isRepeated(pixel, others)) {
 			return nil
 		}
 		return []int{pixel}
@@ -44,22 +44,22 @@ func (in *inspection) markHot(ctx context.Context) error {
 	for _, pixel := range lone {
 		in.states[pixel] = hot
 	}
-	return cmp.Or(p.err, err)
+	return cmp.Or(e.err, err)
 }
 
 // departure returns a pixel's spectrum less the median one.
-func (p *probe) departure(pixel int) []float64 {
-	spectrum := p.spectrum(pixel)
-	floats.Sub(spectrum, p.median)
+func (e *examiner) departure(pixel int) []float64 {
+	spectrum := e.spectrum(pixel)
+	floats.Sub(spectrum, e.median)
 	return spectrum
 }
 
 // likenessTo returns a test of whether another pixel departs in the direction of one.
-func (p *probe) likenessTo(pixel int) func(other int) bool {
-	direction, least := p.departure(pixel), likeShare*p.distances[pixel]
-	floats.Scale(1/p.distances[pixel], direction)
+func (e *examiner) likenessTo(pixel int) func(other int) bool {
+	direction, least := e.departure(pixel), likeShare*e.distances[pixel]
+	floats.Scale(1/e.distances[pixel], direction)
 	return func(other int) bool {
-		return p.states[other] == sound && p.distances[other] >= least && floats.Dot(p.departure(other), direction) >= least
+		return e.states[other] == sound && e.distances[other] >= least && floats.Dot(e.departure(other), direction) >= least
 	}
 }
 
@@ -67,18 +67,18 @@ func (p *probe) likenessTo(pixel int) func(other int) bool {
 const sameShape = 0.9
 
 // hasOwnSpectrum is false for one value in all the channels, and for a brighter copy of the ground or of a neighbour.
-func (p *probe) hasOwnSpectrum(pixel int) bool {
-	own := p.spectrum(pixel)
+func (e *examiner) hasOwnSpectrum(pixel int) bool {
+	own := e.spectrum(pixel)
 	isCopied := func(other int) bool {
-		return p.distances[other] < likeShare*p.distances[pixel] && stat.Correlation(own, p.spectrum(other), nil) > sameShape
+		return e.distances[other] < likeShare*e.distances[pixel] && stat.Correlation(own, e.spectrum(other), nil) > sameShape
 	}
-	return !isConstant(own) && !(stat.Correlation(own, p.median, nil) > sameShape) &&
-		!slices.ContainsFunc(p.neighbours(pixel), isCopied)
+	return !isConstant(own) && !(stat.Correlation(own, e.median, nil) > sameShape) &&
+		!slices.ContainsFunc(e.neighbours(pixel), isCopied)
 }
 
 // isRepeated takes the departures of some suspects.
-func (p *probe) isRepeated(pixel int, others map[int][]float64) bool {
-	own, repeats := p.departure(pixel), 1
+func (e *examiner) isRepeated(pixel int, others map[int][]float64) bool {
+	own, repeats := e.departure(pixel), 1
 	for other, departure := range others {
 		if other != pixel && stat.Correlation(own, departure, nil) > sameShape {
 			repeats++

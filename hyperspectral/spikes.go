@@ -91,15 +91,15 @@ func (in *inspection) findSpikes(ctx context.Context) error {
 	var rays []ray
 	err := in.inSmallPatches(leastPatch, func(most int) (inOneChannel int, err error) {
 		tally = map[height]int{}
-		rays, err = examine(ctx, in, suspects, func(p *probe, pixel int) []ray {
-			own, isNarrow := p.raysOf(pixel, scale)
+		rays, err = examine(ctx, in, suspects, func(e *examiner, pixel int) []ray {
+			own, isNarrow := e.raysOf(pixel, scale)
 			mu.Lock()
 			for _, r := range own {
 				tally[r.height]++
 			}
 			mu.Unlock()
 			return slices.DeleteFunc(own, func(r ray) bool {
-				return !isNarrow || math.Abs(r.excess) <= farRatio*scale || !p.isLone(r, most)
+				return !isNarrow || math.Abs(r.excess) <= farRatio*scale || !e.isLone(r, most)
 			})
 		})
 		counts := make([]int, len(in.used))
@@ -133,16 +133,16 @@ func (in *inspection) spikeScale() float64 {
 
 // raysOf returns the runs of a pixel's values that are notable, and whether those are all narrow, and few.
 // If not, it is the spectrum as a whole that departs.
-func (p *probe) raysOf(pixel int, scale float64) (rays []ray, isNarrow bool) {
+func (e *examiner) raysOf(pixel int, scale float64) (rays []ray, isNarrow bool) {
 	const widest, mostValues, channelsPerValue = 3, 8, 8
-	spectrum := p.spectrum(pixel)
+	spectrum := e.spectrum(pixel)
 	notable := notableRatio * scale
-	flank := max(likeShare*float64(p.excesses[pixel]), notable)
+	flank := max(likeShare*float64(e.excesses[pixel]), notable)
 	size := func(place int) float64 {
-		if place >= len(spectrum) || p.fills.lacks(spectrum[place]) {
+		if place >= len(spectrum) || e.fills.lacks(spectrum[place]) {
 			return 0
 		}
-		return math.Abs(p.excess(spectrum[place], place))
+		return math.Abs(e.excess(spectrum[place], place))
 	}
 	values, width := 0, 0
 	for from := 0; from < len(spectrum); from++ {
@@ -153,7 +153,7 @@ func (p *probe) raysOf(pixel int, scale float64) (rays []ray, isNarrow bool) {
 			}
 		}
 		if r.to > from {
-			r.top, r.excess = spectrum[r.place], p.excess(spectrum[r.place], r.place)
+			r.top, r.excess = spectrum[r.place], e.excess(spectrum[r.place], r.place)
 			r.octave = math.Ilogb(r.excess)
 			rays = append(rays, r)
 		}
@@ -162,10 +162,10 @@ func (p *probe) raysOf(pixel int, scale float64) (rays []ray, isNarrow bool) {
 	return rays, width <= widest && values <= min(max(len(spectrum)/channelsPerValue, 1), mostValues)
 }
 
-func (p *probe) isLone(r ray, most int) bool {
-	return p.isSmallPatch(r.pixel, most, func(other int) bool {
-		v := p.spectrum(other)[r.place]
-		return !p.fills.lacks(v) && p.excess(v, r.place)/r.excess >= likeShare
+func (e *examiner) isLone(r ray, most int) bool {
+	return e.isSmallPatch(r.pixel, most, func(other int) bool {
+		v := e.spectrum(other)[r.place]
+		return !e.fills.lacks(v) && e.excess(v, r.place)/r.excess >= likeShare
 	})
 }
 
@@ -214,23 +214,23 @@ func mostByChance(counts []float64) float64 {
 
 // repairRays sets the spikes, and measures their pixels again.
 func (in *inspection) repairRays(ctx context.Context, rays []ray) (err error) {
-	spikes, err := examine(ctx, in, tabular.RowMajor(len(rays)), func(p *probe, i int) (spikes []Spike) {
+	spikes, err := examine(ctx, in, tabular.RowMajor(len(rays)), func(e *examiner, i int) (spikes []Spike) {
 		r := rays[i]
 		var around [][]float64
-		for _, other := range p.neighbours(r.pixel) {
-			around = append(around, p.spectrum(other))
+		for _, other := range e.neighbours(r.pixel) {
+			around = append(around, e.spectrum(other))
 		}
 		for place := r.from; place < r.to; place++ {
-			spikes = append(spikes, Spike{r.pixel, p.used[place], p.standIn(around, place, r.excess)})
+			spikes = append(spikes, Spike{r.pixel, e.used[place], e.standIn(around, place, r.excess)})
 		}
 		return spikes
 	})
-	p := &probe{inspection: in, ctx: ctx, err: err}
+	e := &examiner{inspection: in, ctx: ctx, err: err}
 	in.spikes = spikes
 	for _, r := range rays {
-		in.distances[r.pixel] = floats.Distance(p.spectrum(r.pixel), in.median, 2)
+		in.distances[r.pixel] = floats.Distance(e.spectrum(r.pixel), in.median, 2)
 	}
-	return p.err
+	return e.err
 }
 
 // standIn returns the median of a channel in those of some spectra that the ray missed, or else in the whole cube.

@@ -23,21 +23,21 @@ const (
 	fewestRepeats = 3
 )
 
-// A probe reads single pixels of a cube that is being inspected, and keeps its first error.
-type probe struct {
+// An examiner reads single pixels of a cube that is being inspected, and keeps its first error.
+type examiner struct {
 	*inspection
 	ctx context.Context
 	err error
 }
 
 // spectrum returns a pixel's used channels.
-func (p *probe) spectrum(pixel int) []float64 {
-	spectrum := make([]float64, p.cube.Channels)
-	if p.err == nil {
-		p.err = cmp.Or(p.ctx.Err(), p.cube.stored.ReadRows(spectrum, pixel))
+func (e *examiner) spectrum(pixel int) []float64 {
+	spectrum := make([]float64, e.cube.Channels)
+	if e.err == nil {
+		e.err = cmp.Or(e.ctx.Err(), e.cube.stored.ReadRows(spectrum, pixel))
 	}
-	repair(spectrum, pixel, p.spikes)
-	return tabular.Pick(spectrum, p.used)
+	repair(spectrum, pixel, e.spikes)
+	return tabular.Pick(spectrum, e.used)
 }
 
 func (in *inspection) hasValues(pixel int) bool {
@@ -91,15 +91,15 @@ func (in *inspection) inSmallPatches(least int, find func(most int) (suspects in
 }
 
 // examine calls a function for each of some pixels, concurrently, and joins its results in their order.
-func examine[T any](ctx context.Context, in *inspection, pixels []int, each func(*probe, int) []T) ([]T, error) {
+func examine[T any](ctx context.Context, in *inspection, pixels []int, each func(*examiner, int) []T) ([]T, error) {
 	const pixelsPerTask = 64
 	found := make([][]T, (len(pixels)+pixelsPerTask-1)/pixelsPerTask)
 	err := parallel.Ranges(ctx, parallel.Workers(ctx), len(pixels), pixelsPerTask, func(_, from, to int) error {
-		p, task := &probe{inspection: in, ctx: ctx}, from/pixelsPerTask
+		e, task := &examiner{inspection: in, ctx: ctx}, from/pixelsPerTask
 		for _, pixel := range pixels[from:to] {
-			found[task] = append(found[task], each(p, pixel)...)
+			found[task] = append(found[task], each(e, pixel)...)
 		}
-		return p.err
+		return e.err
 	})
 	return slices.Concat(found...), err
 }
