@@ -126,10 +126,8 @@ func (r repeater) caveats() (lines []string) {
 		return o.Distance == "" || !slices.Equal(own, first)
 	}
 	if slices.ContainsFunc(layouts, isUnlike) && !r.Origin.Applied {
-		lines = append(
-			lines,
-			"# A program gave the RPMs settings or distances that no command can, so the colours will differ.",
-		)
+		lines = append(lines,
+			"# A program gave the RPMs settings or distances that no command can, so the colours will differ.")
 	}
 	if s := r.Segmentation; s != nil && s.Found == 0 {
 		lines = append(lines, "# The model does not record how its segments were found.")
@@ -281,12 +279,12 @@ func (r repeater) segment(s *segment.Segmentation) command {
 	c := slices.Concat(command{"somrpm", "segment", repeatDir + "/model.npz", "--cube"}, labelled, others)
 	c = append(c, "-o", repeatDir)
 	c.flag("labels", r.sources.Reading.Labels, "") // which a cube needs before its peaks can be summed
-	return slices.Concat(c, method, nameFlags(s))
+	return slices.Concat(c, method, r.nameFlags(s))
 }
 
 // nameFlags gives each group that was found its segment, unless a first segmentation would do just that.
-func nameFlags(s *segment.Segmentation) (c command) {
-	isUsual := !s.Transferred
+func (r repeater) nameFlags(s *segment.Segmentation) (c command) {
+	isUsual := !r.Origin.Applied // or the segments that came with the model would lend their labels
 	for group := range s.Found {
 		label, usual := deletedSegment, fmt.Sprint(group, "=", regions.UsualName(group))
 		if s.Classes != nil && group < min(len(s.Classes.Names), len(s.Classes.Numbers)) {

@@ -133,6 +133,26 @@ func TestTheReportsCommandsRepeatTheRun(t *testing.T) {
 	}
 }
 
+func TestCommandsRepeatSegmentsOfAnAppliedModel(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs whole commands")
+	}
+	smallStudy(t)
+	const (
+		first  = "\nsomrpm segment out/model.npz -o out --cube" + onA
+		apply  = "\nsomrpm apply out/model.npz" + onB + " -o applied"
+		second = "\nsomrpm segment applied/model.npz -o applied --cube" + onB
+	)
+	for _, script := range []string{
+		first + " --classes masks/of-a.npy" + apply + second + " --classes out/model.npz",
+		first + " --count 3\nsomrpm roi out/model.npz 'segment 1' --rename ink" + apply +
+			"\nsomrpm roi applied/model.npz ink --delete" + second + " --count 3",
+	} {
+		testkit.Must(shell(t, "somrpm fit"+onA+" -o out"+quick+script))
+		wantRepeated(t, "applied/model.npz", commandsIn("applied/report.html"))
+	}
+}
+
 func TestCommandsRepeatWhatAProgramMade(t *testing.T) {
 	smallStudy(t)
 	testkit.Must(shell(t, "somrpm fit"+onA+onB+" -o out --mask masks/keep.npy"+quick+"\nsomrpm roi out/model.npz gone --rect 0,3,4,9"))

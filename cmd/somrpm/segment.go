@@ -61,12 +61,8 @@ name and colour. Any other that has been renamed, tuned or merged stays as an or
 	flags.StringArrayVar(&s.classes, "classes", nil,
 		"learn from `LABELS`: a label image for each cube, in the same order; some regions' names; "+
 			"the word regions, for all; or a model, for its own examples")
-	flags.BoolVar(
-		&s.isKept,
-		"kept",
-		false,
-		"find no segments, but describe the model's own, as they have been renamed and merged",
-	)
+	flags.BoolVar(&s.isKept, "kept", false,
+		"find no segments, but describe the model's own, as they have been renamed and merged")
 	cmd.MarkFlagsMutuallyExclusive("count", "classes", "kept")
 	flags.Var(parsed{"NUMBER=NAME", s.parseName}, "name",
 		"label each segment that is found, in order; equal labels merge, and "+deletedSegment+" deletes")
@@ -168,7 +164,11 @@ func (s *segmenter) knownClasses(
 		if teacher.Segmentation == nil || teacher.Segmentation.Classes == nil || len(s.classes) > 1 {
 			return nil, fmt.Errorf("%s must have classes, and be the only one to learn from", s.classes[0])
 		}
-		return teacher.Segmentation.Classes, nil
+		classes := *teacher.Segmentation.Classes
+		if teacher.ID() != m.ID() { // its label images are of other cubes
+			classes.Files = nil
+		}
+		return &classes, nil
 	}
 	images, err := s.labelImages(ctx, m, cubes)
 	if err != nil {
