@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/faithful"
 	"github.com/somrpm/somrpm/limits"
 	"github.com/somrpm/somrpm/render"
 )
@@ -48,14 +49,14 @@ func (m *SOMRPMModel) FaithfulPalette(ctx context.Context) (render.Palette, erro
 	}
 	known := m.mapped
 	if known == nil {
-		return render.FaithfulPalette(ctx, m.SOM)
+		return faithful.Palette(ctx, m.SOM)
 	}
 	if err := known.turn.Take(ctx); err != nil {
 		return nil, err
 	}
 	defer known.turn.End()
 	if known.faithful == nil {
-		palette, err := render.FaithfulPalette(ctx, m.SOM)
+		palette, err := faithful.Palette(ctx, m.SOM)
 		if err != nil {
 			return nil, err
 		}

@@ -2,7 +2,6 @@ package render
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"image/color"
@@ -10,10 +9,8 @@ import (
 	"github.com/lucasb-eyer/go-colorful"
 
 	"github.com/somrpm/somrpm/internal/choice"
-	"github.com/somrpm/somrpm/internal/kernel"
-	"github.com/somrpm/somrpm/render/internal/faithful"
+	"github.com/somrpm/somrpm/internal/cielab"
 	"github.com/somrpm/somrpm/rpm"
-	"github.com/somrpm/somrpm/som"
 )
 
 // A Palette has a colour for each neuron.
@@ -50,33 +47,10 @@ func TorusPalette(layout *rpm.Model, scheme Scheme) (Palette, error) {
 	for k := range palette {
 		x, y, z := points.At(k, 0), points.At(k, 1), points.At(k, 2)
 		if scheme == RGB {
-			palette[k] = opaque(colorful.Color{R: x + 0.5, G: y + 0.5, B: z + 0.5})
+			palette[k] = cielab.Opaque(colorful.Color{R: x + 0.5, G: y + 0.5, B: z + 0.5})
 		} else {
-			palette[k] = opaque(colorful.Lab(0.55+1.14*z, 0.16+1.14*x, 0.03+1.14*y))
+			palette[k] = cielab.Opaque(colorful.Lab(0.55+1.14*z, 0.16+1.14*x, 0.03+1.14*y))
 		}
 	}
 	return palette, nil
-}
-
-// FaithfulPalette returns the colours of the Faithful scheme, fitted to the
-// samples that m has placed. Equal models give equal colours.
-func FaithfulPalette(ctx context.Context, m *som.Model) (Palette, error) {
-	if err := m.Check(); err != nil {
-		return nil, err
-	}
-	colours, err := faithful.Colours(ctx, kernel.MatrixOf(m.Weights), m.BMU, m.Distances)
-	if err != nil {
-		return nil, err
-	}
-	palette := make(Palette, len(colours))
-	for k, c := range colours {
-		palette[k] = opaque(c)
-	}
-	return palette, nil
-}
-
-// opaque clips a colour to sRGB.
-func opaque(c colorful.Color) color.NRGBA {
-	r, g, b := c.Clamped().RGB255()
-	return color.NRGBA{r, g, b, 255}
 }

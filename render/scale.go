@@ -9,6 +9,7 @@ import (
 	"github.com/lucasb-eyer/go-colorful"
 
 	"github.com/somrpm/somrpm/internal/choice"
+	"github.com/somrpm/somrpm/internal/cielab"
 	"github.com/somrpm/somrpm/internal/tabular"
 )
 
@@ -96,7 +97,7 @@ func rampThrough(stops ...uint32) func() []color.NRGBA {
 		for i := range ramp {
 			place := float64(i*(len(stops)-1)) / 255
 			stop := min(int(place), len(stops)-2)
-			ramp[i] = opaque(colourOf(stops[stop]).BlendLab(colourOf(stops[stop+1]), place-float64(stop)))
+			ramp[i] = cielab.Opaque(colourOf(stops[stop]).BlendLab(colourOf(stops[stop+1]), place-float64(stop)))
 		}
 		return ramp
 	})

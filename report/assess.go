@@ -21,17 +21,8 @@ import (
 	"github.com/somrpm/somrpm/study"
 )
 
-// Assess is study.Assess, but takes the scores from the folder of the model's fit if they are there, and are those of
-// the model as it now is. The novelty then has no Clusters. That folder is the one that holds Model, or else this one.
-func (f Folder) Assess(
-	ctx context.Context,
-	m *somrpm.SOMRPMModel,
-	cubes hyperspectral.Cubes,
-) (*study.Assessment, error) {
-	contents, err := f.assess(ctx, m, cubes)
-	return contents.Assessment, err
-}
-
+// assess is study.Assess, but takes the scores from the folder of the model's fit if they are there, and are those of
+// the model as it now is. That folder is the one that holds Model, or else this one.
 func (f Folder) assess(ctx context.Context, m *somrpm.SOMRPMModel, cubes hyperspectral.Cubes) (page.Contents, error) {
 	if err := m.Check(); err != nil {
 		return page.Contents{}, err

@@ -78,10 +78,8 @@ func (fs *Files) Write(ctx context.Context, w io.Writer, name string) error {
 }
 
 func (fs *Files) add(name string, write func(context.Context, io.Writer) error) {
-	fs.list = append(
-		fs.list,
-		ledger.File{Name: fs.dir + name, Owner: fs.owner, Shows: fs.state.Only(fs.parts...), Write: write},
-	)
+	file := ledger.File{Name: fs.dir + name, Owner: fs.owner, Shows: fs.state.Only(fs.parts...), Write: write}
+	fs.list = append(fs.list, file)
 }
 
 func (fs *Files) plain(name string, write func(io.Writer) error) {

@@ -2,6 +2,7 @@ package report_test
 
 import (
 	"bytes"
+	"fmt"
 	"image/png"
 	"strings"
 	"testing"
@@ -79,8 +80,11 @@ func TestScoresFollowTheScheme(t *testing.T) {
 	out, cubes := fitted(t), hyperspectral.Cubes{phantom()}
 	m := testkit.Must(somrpm.Load("out/model.npz"))
 	m.DefaultScheme = render.Faithful
+	var recalled, measured strings.Builder
+	testkit.Check(testkit.Must(out.Page(t.Context(), m, cubes)).Write(t.Context(), &recalled, "report.html"))
+	testkit.Check(testkit.Must(report.Folder{}.Page(t.Context(), m, cubes)).Write(t.Context(), &measured, "report.html"))
 	want := testkit.Must(m.Fidelity(t.Context(), cubes[0], metrics.FidelityOptions{}))[0].Spearman
-	if got := testkit.Must(out.Assess(t.Context(), m, cubes)).Fidelity.Spearman; got != want {
-		t.Errorf("the folder gives %v, for a true %v", got, want)
+	if recalled.String() != measured.String() || !strings.Contains(recalled.String(), fmt.Sprintf("%.2f", want)) {
+		t.Errorf("the folder's page does not give the true Spearman of %v", want)
 	}
 }

@@ -36,7 +36,7 @@ type Segment struct {
 }
 
 // A Segmentation gives each neuron at most one segment, and says how they were found.
-// Copies of a model share theirs, so change a Clone.
+// Copies of a model share theirs, so replace it, and never write to it.
 type Segmentation struct {
 	Segments []Segment `json:"segments"`
 	// Fingerprint identifies the SOM.
@@ -97,16 +97,6 @@ type Example struct {
 	// Block is the part of the image that they lie in. Cross-validation leaves out one block at a time.
 	Block  int `json:"block"`
 	Pixels int `json:"pixels"`
-}
-
-// Clone returns a copy whose list of Segments is its own. The clone of nil is nil.
-func (s *Segmentation) Clone() *Segmentation {
-	if s == nil {
-		return nil
-	}
-	copied := *s
-	copied.Segments = slices.Clone(s.Segments)
-	return &copied
 }
 
 // Check returns an error unless the segmentation, which may be nil, suits a SOM of so many neurons.

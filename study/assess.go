@@ -7,6 +7,7 @@ import (
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/colours"
+	"github.com/somrpm/somrpm/internal/pixelgrid"
 	"github.com/somrpm/somrpm/metrics"
 	"github.com/somrpm/somrpm/novelty"
 )
@@ -50,7 +51,7 @@ func Assess(
 	a := &Assessment{Model: new(*m), Fidelity: fidelity[0]}
 	for i, image := range m.Images() {
 		own := ImageAssessment{Image: image}
-		if own.Speckle, err = metrics.Speckle(image.Info().Shape, image.BMU(), colours.Lab(palette)); err != nil {
+		if own.Speckle, err = pixelgrid.Speckle(image.Info().Shape, image.BMU(), colours.Lab(palette)); err != nil {
 			return nil, err
 		}
 		if i < len(known) {

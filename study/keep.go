@@ -3,6 +3,7 @@ package study
 import (
 	"errors"
 	"fmt"
+	"image/color"
 	"slices"
 
 	"github.com/somrpm/somrpm"
@@ -45,14 +46,20 @@ func isTaken(name string, m *somrpm.SOMRPMModel) bool {
 	return err == nil && (!regions.IsSegment(region, m.Segmentation) || regions.Segment(m.Segmentation, name).Edited)
 }
 
+// hasNeurons reports whether a region is all the pixels of just these.
+func hasNeurons(region *roi.Region, neurons []int) bool {
+	return region.Options.Type == roi.Similar && slices.Equal(region.Neurons, neurons)
+}
+
 // labelPhases gives each segment its predecessor's label, or else the lowest number that is free.
 func labelPhases(segments []segment.Segment, m *somrpm.SOMRPMModel) {
 	numbers, names := map[int]bool{}, map[string]bool{}
+	var used []color.NRGBA
 	for i := range segments {
 		s := &segments[i]
 		if old := predecessor(*s, m); old != nil && m.Segmentation.Classes == nil {
 			s.Number, s.Name, s.Colour, s.Edited = old.Number, old.Name, old.Colour, old.Edited
-			numbers[s.Number], names[s.Name] = true, true
+			numbers[s.Number], names[s.Name], used = true, true, append(used, s.Colour)
 		}
 	}
 	free := 0
@@ -60,7 +67,8 @@ func labelPhases(segments []segment.Segment, m *somrpm.SOMRPMModel) {
 		s := &segments[i]
 		for ; s.Name == ""; free++ {
 			if name := regions.UsualName(free); !numbers[free] && !names[name] && !isTaken(name, m) {
-				s.Number, s.Name, s.Colour = free, name, colours.Series(free)
+				s.Number, s.Name, s.Colour = free, name, colours.Unused(free, used)
+				used = append(used, s.Colour)
 			}
 		}
 	}
@@ -75,10 +83,7 @@ func labelClasses(segments []segment.Segment, classes *segment.Classes, m *somrp
 			s.Name, s.Edited = old.Name, true
 			continue
 		}
-		if region, err := m.Region(
-			s.Name,
-		); err != nil ||
-			region.Options.Type == roi.Similar && slices.Equal(region.Neurons, s.Neurons) {
+		if region, err := m.Region(s.Name); err != nil || hasNeurons(region, s.Neurons) {
 			continue
 		}
 		for n := 1; isTaken(s.Name, m); n++ {
@@ -123,7 +128,7 @@ func regionFor(own segment.Segment, m *somrpm.SOMRPMModel) (*roi.Region, error) 
 	earlier := predecessor(own, m)
 	continues := earlier != nil && earlier.Name == own.Name
 	switch {
-	case old != nil && old.Options.Type == roi.Similar && slices.Equal(old.Neurons, own.Neurons):
+	case old != nil && hasNeurons(old, own.Neurons):
 		return old, nil
 	case old != nil && continues && !regions.IsSegment(old, m.Segmentation): // it has been tuned
 		return old, nil

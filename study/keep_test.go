@@ -68,7 +68,8 @@ func TestASegmentKeepsItsNumberNameAndColour(t *testing.T) {
 func TestMergingASegmentWithADrawnRegionLeavesTheSegments(t *testing.T) {
 	m := fit(t, "sqrt", phantom("a", 40, 60, 1).Cube)
 	testkit.Must(testkit.Must(study.Segment(t.Context(), m, segment.Options{Count: 3})).Keep(m))
-	before := m.Segmentation.Clone()
+	before := new(*m.Segmentation)
+	before.Segments = slices.Clone(before.Segments)
 	testkit.Must(m.SelectROI("drawn", roi.Options{}, roi.Rectangle{X1: 30, Y1: 20}))
 	testkit.Must(m.MergeROI("both", "drawn", "segment 1"))
 	if names := regions.Names(m.Regions()); !reflect.DeepEqual(m.Segmentation, before) ||
@@ -94,6 +95,30 @@ func TestARenamedClassKeepsItsNumber(t *testing.T) {
 	if !slices.Equal(testkit.Must(study.Kept(m).Labels("")), before) || !slices.Equal(classify(), before) ||
 		!slices.Equal(study.Kept(m).Names, []string{"class 3", "ink", "class 11"}) {
 		t.Errorf("the classes are %v", study.Kept(m).Names)
+	}
+}
+
+func TestNoTwoSegmentsShareAColour(t *testing.T) {
+	p := phantom("a", 40, 60, 2)
+	m := fit(t, "sqrt", p.Cube)
+	labelled := study.LabelImage{Shape: p.Cube.Shape}
+	for _, phase := range p.Truth {
+		labelled.Labels = append(labelled.Labels, float64(3+4*min(phase, 2)))
+	}
+	classes := testkit.Must(study.Classify(t.Context(), m, testkit.Must(study.LabelledClasses(m, labelled))))
+	renumbered := testkit.Must(classes.Relabel([]int{3, 7, 1}, classes.Names))
+
+	// A model of format 2 has its colours by place, and not by number.
+	old := testkit.Must(study.Segment(t.Context(), m, segment.Options{Count: 3}))
+	old.Segmentation.Segments = old.Segmentation.Segments[1:]
+	old.Segmentation.Segments[0].Colour, old.Segmentation.Segments[1].Colour = old.Colours[0], old.Colours[1]
+	testkit.Must(old.Keep(m))
+	again := testkit.Must(study.Segment(t.Context(), m, segment.Options{Count: 3}))
+
+	for _, s := range []*study.Segments{renumbered, again} {
+		if c := s.Colours; c[0] == c[1] || c[0] == c[2] || c[1] == c[2] {
+			t.Errorf("%q have the colours %v", s.Names, c)
+		}
 	}
 }
 

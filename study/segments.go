@@ -48,16 +48,9 @@ func newSegments(m *somrpm.SOMRPMModel, segmentation *segment.Segmentation) *Seg
 		rows = append(rows, noSegment)
 	}
 	for _, row := range rows {
-		s.Names, s.Numbers, s.Colours = append(
-			s.Names,
-			row.Name,
-		), append(
-			s.Numbers,
-			row.Number,
-		), append(
-			s.Colours,
-			row.Colour,
-		)
+		s.Names = append(s.Names, row.Name)
+		s.Numbers = append(s.Numbers, row.Number)
+		s.Colours = append(s.Colours, row.Colour)
 	}
 	return s
 }

@@ -21,6 +21,12 @@ func Of(c color.Color) []float64 {
 	return []float64{100 * l, 100 * a, 100 * b}
 }
 
+// Opaque clips a colour to sRGB.
+func Opaque(c colorful.Color) color.NRGBA {
+	r, g, b := c.Clamped().RGB255()
+	return color.NRGBA{r, g, b, 255}
+}
+
 // OfPicture returns the embedding that a reader of a picture sees: the coordinates of
 // each of a cube's unmasked pixels. The picture may come from any method.
 func OfPicture(picture image.Image, cube hyperspectral.Info) (mat.Matrix, error) {

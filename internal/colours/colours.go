@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"image/color"
 	"math"
+	"slices"
 
 	"github.com/lucasb-eyer/go-colorful"
 	"gonum.org/v1/gonum/mat"
@@ -29,6 +30,15 @@ func Series(i int) color.NRGBA {
 	const goldenAngle = 137.508
 	r, g, b := colorful.Hcl(math.Mod(goldenAngle*float64(i), 360), 0.5, 0.35+0.25*float64(i%3)).Clamped().RGB255()
 	return color.NRGBA{r, g, b, 255}
+}
+
+// Unused returns the colour of a number or, if that is among some, the first of the series that is not.
+func Unused(number int, used []color.NRGBA) color.NRGBA {
+	colour := Series(number)
+	for i := 0; slices.Contains(used, colour); i++ {
+		colour = Series(i)
+	}
+	return colour
 }
 
 // Hex returns a colour as in #0072b2.

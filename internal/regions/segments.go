@@ -2,6 +2,7 @@ package regions
 
 import (
 	"fmt"
+	"image/color"
 	"slices"
 
 	"github.com/somrpm/somrpm/internal/colours"
@@ -42,7 +43,7 @@ func Relabel(s *segment.Segmentation, labels map[string]Label) *segment.Segmenta
 	if s == nil {
 		return nil
 	}
-	next := s.Clone()
+	next := new(*s)
 	next.Segments = nil
 	for _, old := range s.Segments {
 		label, isGiven := labels[old.Name]
@@ -54,7 +55,7 @@ func Relabel(s *segment.Segmentation, labels map[string]Label) *segment.Segmenta
 		}
 		own := Segment(next, label.Name)
 		if own == nil || own.Number != label.Number {
-			next.Segments = append(next.Segments, relabelled(old, label, s))
+			next.Segments = append(next.Segments, relabelled(old, label))
 			continue
 		}
 		own.Neurons = slices.Sorted(slices.Values(slices.Concat(own.Neurons, old.Neurons)))
@@ -64,24 +65,37 @@ func Relabel(s *segment.Segmentation, labels map[string]Label) *segment.Segmenta
 	if len(next.Segments) == 0 {
 		return nil
 	}
+	recolour(next.Segments, s.Segments)
 	if len(next.Segments) < len(s.Segments) {
 		next.Confidence, next.Confusion = nil, nil
 	}
 	return next
 }
 
-// relabelled gives a segment the colour that goes with its new number.
-func relabelled(old segment.Segment, label Label, among *segment.Segmentation) segment.Segment {
+func relabelled(old segment.Segment, label Label) segment.Segment {
 	if label.Name != old.Name && label.Name != UsualName(label.Number) {
 		old.Edited = true
 	}
-	old.Number, old.Name, old.Colour = label.Number, label.Name, colours.Series(label.Number)
-	for _, other := range among.Segments {
-		if other.Number == label.Number {
-			old.Colour = other.Colour
+	old.Number, old.Name = label.Number, label.Name
+	return old
+}
+
+// recolour gives each segment the colour that its number had before or, for a new number, one that no other has.
+func recolour(segments, before []segment.Segment) {
+	var used []color.NRGBA
+	var fresh []*segment.Segment
+	for i := range segments {
+		s := &segments[i]
+		if j := slices.IndexFunc(before, func(old segment.Segment) bool { return old.Number == s.Number }); j >= 0 {
+			s.Colour, used = before[j].Colour, append(used, before[j].Colour)
+		} else {
+			fresh = append(fresh, s)
 		}
 	}
-	return old
+	for _, s := range fresh {
+		s.Colour = colours.Unused(s.Number, used)
+		used = append(used, s.Colour)
+	}
 }
 
 // UsualName is that of an automatic segment that no one has named.

@@ -1,4 +1,4 @@
-package render_test
+package faithful_test
 
 import (
 	"slices"
@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/somrpm/somrpm/internal/cielab"
+	"github.com/somrpm/somrpm/internal/faithful"
 	"github.com/somrpm/somrpm/internal/testkit"
 	"github.com/somrpm/somrpm/metrics"
 	"github.com/somrpm/somrpm/render"
@@ -21,14 +22,14 @@ func TestFaithfulColoursFollowTheSpectra(t *testing.T) {
 			break
 		}
 		m := testkit.Must(som.Train(t.Context(), samples, som.Options{Size: size, Epochs: 30}))
-		palette := testkit.Must(render.FaithfulPalette(t.Context(), m))
+		palette := testkit.Must(faithful.Palette(t.Context(), m))
 		f := testkit.Must(reference.Score(t.Context(), testkit.Fill(1500, 3, func(i, c int) float64 { return cielab.Of(palette[m.BMU[i]])[c] })))
 		// The neurons' own weights, in all their dimensions, show what the map allows.
 		best := testkit.Must(reference.Score(t.Context(), testkit.Fill(1500, 20, func(i, c int) float64 { return m.Weights.At(int(m.BMU[i]), c) })))
 		if f.Spearman < best.Spearman-0.02 || f.Trustworthiness < best.Trustworthiness-0.01 || f.Spread < 35 {
 			t.Errorf("size %d: %v; the weights score %v", size, f, best)
 		}
-		if !slices.Equal(palette, testkit.Must(render.FaithfulPalette(t.Context(), m))) {
+		if !slices.Equal(palette, testkit.Must(faithful.Palette(t.Context(), m))) {
 			t.Error("the colours do not repeat")
 		}
 	}
@@ -51,7 +52,7 @@ func TestFaithfulKeepsARarePhaseVisible(t *testing.T) {
 	for i := range 143*50 + 1 {
 		m.BMU, m.Distances = append(m.BMU, int32((i+49)/50)), append(m.Distances, 0.1)
 	}
-	palette := testkit.Must(render.FaithfulPalette(t.Context(), m))
+	palette := testkit.Must(faithful.Palette(t.Context(), m))
 	for k, colour := range palette[1:] {
 		if deltaE := floats.Distance(cielab.Of(palette[0]), cielab.Of(colour), 2); deltaE < 15 {
 			t.Fatalf("the rare neuron is within ΔE %.1f of neuron %d", deltaE, k+1)
@@ -63,7 +64,7 @@ func TestFaithfulOnAnyData(t *testing.T) {
 	for seed, kind := range testkit.Kinds {
 		for _, n := range []int{1, 2, 100} {
 			m := testkit.Must(som.Train(t.Context(), som.Matrix(kind.Make(testkit.Rand(uint64(seed)), n, 1+seed%5)), som.Options{Size: 4, Epochs: 5}))
-			palette := testkit.Must(render.FaithfulPalette(t.Context(), m))
+			palette := testkit.Must(faithful.Palette(t.Context(), m))
 			if c := palette[m.BMU[0]]; c.A != 255 || slices.Equal(palette, slices.Repeat(render.Palette{{A: 255}}, 16)) {
 				t.Errorf("%s, %d samples: %#v", kind.Name, n, palette)
 			}

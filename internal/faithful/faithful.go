@@ -10,14 +10,33 @@ import (
 	"github.com/lucasb-eyer/go-colorful"
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/somrpm/somrpm/internal/cielab"
 	"github.com/somrpm/somrpm/internal/kernel"
+	"github.com/somrpm/somrpm/render"
+	"github.com/somrpm/somrpm/som"
 )
 
 // maxLandmarks bounds the neurons that are fitted against each other. The rest are interpolated.
 const maxLandmarks = 625
 
-// Colours returns a colour for each neuron, given each pixel's neuron and distance from it.
-func Colours(ctx context.Context, weights kernel.Matrix, bmu []int32, distances []float64) ([]colorful.Color, error) {
+// Palette returns a colour for each neuron, fitted to the samples that m has placed. Equal models give equal colours.
+func Palette(ctx context.Context, m *som.Model) (render.Palette, error) {
+	if err := m.Check(); err != nil {
+		return nil, err
+	}
+	colours, err := fit(ctx, kernel.MatrixOf(m.Weights), m.BMU, m.Distances)
+	if err != nil {
+		return nil, err
+	}
+	palette := make(render.Palette, len(colours))
+	for k, c := range colours {
+		palette[k] = cielab.Opaque(c)
+	}
+	return palette, nil
+}
+
+// fit takes each pixel's neuron, and its distance from that.
+func fit(ctx context.Context, weights kernel.Matrix, bmu []int32, distances []float64) ([]colorful.Color, error) {
 	level := kernel.Best()
 	between := func(a, b int) float64 { return level.Distance(weights.Row(a), weights.Row(b)) }
 	landmarks, nearest := chooseLandmarks(weights.Rows, between)
