@@ -111,7 +111,7 @@ func (r *fitRun) checkSummary(t *testing.T) {
 	kit.WantPhrase(t, r.said, "%d samples, QE %.4g, TE %.4f", fit.Pixels, fit.QE, fit.TE)
 	kit.WantPhrase(t, r.said, "Spearman %.3f, Pearson %.3f, trustworthiness %.3f",
 		fit.Fidelity.Spearman, fit.Fidelity.Pearson, fit.Fidelity.Trustworthiness)
-	kit.WantPhrase(t, r.said, "Speckle: %.2f", fit.Speckle)
+	kit.WantPhraseIf(t, !r.isTable(), r.said, fmt.Sprintf("Speckle: %.2f", fit.Speckle))
 	kit.WantPhrase(t, r.said, "Wrote %s;", r.dir)
 	kit.WantPhraseIf(t, fit.Speckle >= 0.5 && !r.isTable(), r.said, "largely noise")
 	kit.WantPhraseIf(t, fit.Fidelity.Spread < 5, r.said, "nearly one colour")
