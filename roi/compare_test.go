@@ -137,3 +137,8 @@ func TestBadChannelsTakeNoPart(t *testing.T) {
 		t.Errorf("%v", c)
 	}
 }
+
+func TestASpectrumSummarisesItself(t *testing.T) {
+	s := &Spectrum{Name: "ink", Pixels: 7, Mean: make([]float64, 3)}
+	testkit.WantEqual(t, "the summary", s.String(), `Spectrum of "ink": 7 pixels, 3 channels`)
+}

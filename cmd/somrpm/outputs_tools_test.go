@@ -11,6 +11,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/somrpm/somrpm/hyperspectral"
 	kit "github.com/somrpm/somrpm/internal/testkit"
 )
 
@@ -146,4 +147,9 @@ func TestOutputsOfInfoAndConvert(t *testing.T) {
 		}
 		kit.WantAllNear(t, "a block's sum", got, want, 1e-9)
 	}
+}
+
+func TestInfoGivesAPixelsSides(t *testing.T) {
+	kit.WantEqual(t, "the size", pixelSize(hyperspectral.Info{PixelSize: 2e-6, PixelDepth: 5e-9}), "2 µm × 2 µm × 5 nm")
+	kit.WantEqual(t, "the size", pixelSize(hyperspectral.Info{PixelSize: 2e-6, PixelHeight: 3e-6}), "2 µm × 3 µm")
 }
