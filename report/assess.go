@@ -60,6 +60,7 @@ func recall(dir string, m *somrpm.SOMRPMModel) (none page.Contents, _ error) {
 	state, images := stateOf(m).Only(modelfile.ScoresPart), m.Images()
 	var saved struct {
 		sampleSummary
+		study.Causes
 		Fidelity *metrics.Fidelity
 		Samples  []sampleSummary
 	}
@@ -73,7 +74,7 @@ func recall(dir string, m *somrpm.SOMRPMModel) (none page.Contents, _ error) {
 	if len(saved.Samples) != len(images) || saved.Fidelity == nil {
 		return none, fs.ErrNotExist
 	}
-	a := &study.Assessment{Model: new(*m), Fidelity: saved.Fidelity, Speckle: saved.Speckle, Unfamiliar: saved.Unfamiliar}
+	a := &study.Assessment{Model: new(*m), Fidelity: saved.Fidelity, Causes: saved.Causes, Speckle: saved.Speckle, Unfamiliar: saved.Unfamiliar}
 	for i, image := range images {
 		scores := &novelty.Map{Shape: image.Info().Shape, Flagged: saved.Samples[i].Unfamiliar}
 		path := ledger.Current(dir, sampleDir(image.Name(), len(images))+noveltyName, state)

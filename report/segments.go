@@ -175,14 +175,16 @@ func segmentsSummary(c *study.Chemistry, shares *study.Shares) map[string]any {
 		}
 		segments = append(segments, map[string]any{
 			"segment": s.Number, "name": s.Name, "colour": colours.Hex(s.Colour), "pixels": pixels, "rare": s.Rare,
+			"check": s.Check,
 		})
 	}
 	summary := map[string]any{
 		"count": len(segments), "segments": segments, "basis": steplist.Basis(c.Normalisation),
-		"notes": append([]string{}, found.Notes...),
+		"notes": append([]string{}, found.Notes...), "held_out": found.HeldOut,
 	}
 	if found.Confusion == nil {
-		summary["count_chosen"], summary["evidence"] = found.Common > 0 && found.Options.Count == 0, found.Evidence
+		isChosen := (found.Common > 0 || found.HeldOut != "") && found.Options.Count == 0
+		summary["count_chosen"], summary["evidence"] = isChosen, found.Evidence
 		return summary
 	}
 	summary["confusion"] = found.Confusion

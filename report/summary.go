@@ -11,6 +11,7 @@ import (
 	"github.com/somrpm/somrpm/render"
 	"github.com/somrpm/somrpm/rpm"
 	"github.com/somrpm/somrpm/som"
+	"github.com/somrpm/somrpm/study"
 )
 
 const summaryName = "report.json"
@@ -18,6 +19,7 @@ const summaryName = "report.json"
 // A summary is report.json. Scripts depend on its names.
 type summary struct {
 	som.Errors
+	study.Causes
 	Version    string             `json:"version"`
 	Fidelity   *metrics.Fidelity  `json:"fidelity,omitempty"` // of similarity.png
 	Speckle    float64            `json:"speckle"`
@@ -80,6 +82,7 @@ func (r *run) summary() summary {
 	origin, recipe, places := m.Origin, m.Recipe(), placesOf(a)
 	s := summary{
 		Errors:   m.SOM.Errors,
+		Causes:   a.Causes,
 		Version:  origin.Version,
 		Fidelity: a.Fidelity,
 		Speckle:  a.Speckle,

@@ -18,6 +18,7 @@ type Assessment struct {
 	// Fidelity and Speckle are those of the default view, over all the images.
 	Fidelity *metrics.Fidelity
 	Speckle  float64
+	Causes
 	// Unfamiliar is the share of all the pixels that novelty flags.
 	Unfamiliar float64
 	// Images has one for each of the model's.
@@ -49,6 +50,9 @@ func Assess(
 		return nil, err
 	}
 	a := &Assessment{Model: new(*m), Fidelity: fidelity[0]}
+	if a.Causes, err = causesOf(ctx, m, bound.Cubes(), colours.Lab(palette)); err != nil {
+		return nil, err
+	}
 	for i, image := range m.Images() {
 		own := ImageAssessment{Image: image}
 		if own.Speckle, err = pixelgrid.Speckle(image.Info().Shape, image.BMU(), colours.Lab(palette)); err != nil {
@@ -69,6 +73,9 @@ func Assess(
 
 func (a *Assessment) String() string {
 	text := fmt.Sprintf("%v\nColours: %v", a.Model, a.Fidelity)
+	if a.Noise != nil {
+		text += fmt.Sprintf("\nNoise share: %.2f", *a.Noise)
+	}
 	if !a.Images[0].Info().Shape.IsTable() {
 		text += fmt.Sprintf("\nSpeckle: %.2f", a.Speckle)
 	}

@@ -5,15 +5,14 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
-	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/hyperspectral/peaks"
 	"github.com/somrpm/somrpm/internal/ledger"
 	"github.com/somrpm/somrpm/internal/page"
-	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/report"
 	"github.com/somrpm/somrpm/study"
 )
@@ -72,14 +71,8 @@ func (o *output) sayResult(cmd *cobra.Command, result *study.Assessment) {
 				info.Measured(), incomplete)
 		}
 	}
-	if page.IsFlat(result) {
-		say(cmd, "The map is nearly one colour: if a few pixels are extreme, mask them or try --preprocess log1p")
-	} else if page.IsNoisy(result) {
-		remedy := "try --preprocess denoise"
-		if steplist.Has(result.Model.Steps(), hyperspectral.Denoise) {
-			remedy = "denoise before any other step, or sum pixels with convert --bin"
-		}
-		say(cmd, "The colours are largely noise (speckle %.2f): %s", result.Speckle, remedy)
+	for _, warning := range page.Warnings(result) {
+		say(cmd, "%s", strings.ReplaceAll(strings.TrimSuffix(warning, "."), "the step ", "--preprocess "))
 	}
 	if page.IsTable(result) && len(result.Model.Steps()) == 0 {
 		say(cmd, "The columns count by their size: if their units differ, add --preprocess standardise")

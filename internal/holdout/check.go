@@ -189,8 +189,12 @@ func Compare(a, b *Evidence, scale Scale) Difference {
 	}
 
 	const gaussianKurtosis = 3
+	var fourths float64
+	for _, v := range apart {
+		fourths += v * v * v * v
+	}
 	d.Size = math.Sqrt(max(square-whole, 0))
-	d.Needed = min(d.Needed, needed(gaussianKurtosis/math.Pow(floats.Norm(apart, 4), 4)))
+	d.Needed = min(d.Needed, needed(gaussianKurtosis/fourths))
 	// Noise that many channels share has few directions, and shows in the variance along this one.
 	const neededAlong, highestScore = 5, 1e6 // for data with no noise
 	d.Score = min(math.Sqrt(square/independent), math.Sqrt(square/along)*d.Needed/neededAlong, highestScore)

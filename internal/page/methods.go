@@ -3,6 +3,7 @@ package page
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
@@ -94,7 +95,9 @@ func methods(r *study.Assessment, segments *study.Chemistry) string {
 	)
 	if segments != nil {
 		sentences = append(sentences, segmentsSentence(segments.Segmentation))
-		say("Markers were ranked by Cohen's d against all the other pixels, %s.", steplist.Basis(segments.Normalisation))
+		if len(segments.Segmentation.Segments) > 1 {
+			sentences = append(sentences, markersSentence(segments))
+		}
 	}
 	sentences = append(sentences, softwareSentence(m.Origin.Version))
 	return strings.Join(sentences, " ")
@@ -143,10 +146,38 @@ func segmentsSentence(s *segment.Segmentation) (text string) {
 			len(s.Segments),
 		)
 	}
+	text += checkSentence(s)
 	if len(s.Segments) < s.Found {
 		text += fmt.Sprintf(" The analyst then merged or deleted some, which left %d.", len(s.Segments))
 	}
 	return text
+}
+
+func checkSentence(s *segment.Segmentation) (text string) {
+	switch {
+	case s.Transferred || s.Classes != nil:
+	case s.HeldOut == "":
+		text = " The segments were not checked on held-out data."
+	case s.Found > 1 || s.Options.Count == 0:
+		text = fmt.Sprintf(" Differences in composition were tested on held-out data (%s)", s.HeldOut)
+		isDoubted := func(own segment.Segment) bool { return own.Check != nil && own.Check.Verdict != segment.Confirmed }
+		if doubted := len(s.Segments) - len(slices.DeleteFunc(slices.Clone(s.Segments), isDoubted)); doubted > 0 {
+			text += fmt.Sprintf(", which did not confirm %d of the segments", doubted)
+		}
+		text += "."
+	}
+	if len(s.Empty) > 0 {
+		text += " Pixels with no signal were given no segment."
+	}
+	return text
+}
+
+func markersSentence(c *study.Chemistry) string {
+	text := "Markers were ranked by Cohen's d against the other segments' pixels, " + steplist.Basis(c.Normalisation)
+	if c.HeldOut == "" {
+		return text + ", with no data held out."
+	}
+	return fmt.Sprintf("%s, in held-out data (%s).", text, c.HeldOut)
 }
 
 func softwareSentence(madeBy string) string {

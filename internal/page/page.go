@@ -14,6 +14,7 @@ import (
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/render/chart"
+	"github.com/somrpm/somrpm/segment"
 	"github.com/somrpm/somrpm/study"
 )
 
@@ -25,6 +26,7 @@ var pageTemplate = template.Must(template.New("report").Parse(pageSource))
 // A page is what the template shows.
 type page struct {
 	Title, Methods, Recipe string
+	Warnings               []string
 	Commands, Notes        []string
 	Scores                 []score
 	Maps, NoveltyMaps      []picture
@@ -35,10 +37,32 @@ type page struct {
 }
 
 type segmentsSection struct {
-	Summary      string
+	Summary string
+	// HeldOut is what the Checks and the markers rest on.
+	HeldOut      string
+	Checks       []check
 	Header       []string
 	Rows         [][]string
 	Maps, Charts []picture
+}
+
+// A check is one segment's, with both named.
+type check struct {
+	Name, Rival string
+	segment.Check
+}
+
+func checksOf(s *segment.Segmentation) (checks []check) {
+	names := map[int]string{-1: "too few data to compare"}
+	for _, own := range s.Segments {
+		names[own.Number] = own.Name
+	}
+	for _, own := range s.Segments {
+		if own.Check != nil {
+			checks = append(checks, check{own.Name, names[own.Check.Against], *own.Check})
+		}
+	}
+	return checks
 }
 
 type picture struct {
@@ -94,7 +118,7 @@ type Chart struct {
 // Write writes the page as one file that needs no network.
 func Write(w io.Writer, c Contents) error {
 	p := &page{
-		Scores: scoresOf(c.Assessment), Methods: methods(c.Assessment, c.Segments), Commands: c.Commands,
+		Warnings: Warnings(c.Assessment), Scores: scoresOf(c.Assessment), Methods: methods(c.Assessment, c.Segments), Commands: c.Commands,
 		Unusual: c.Unusual, IsVolume: c.Images[0].Info().Shape.IsVolume(),
 	}
 	if err := cmp.Or(p.addMaps(c), p.addShifts(c), p.addSegments(c), p.addRecipe(c)); err != nil {
@@ -131,7 +155,8 @@ func (p *page) addSegments(c Contents) error {
 		return nil
 	}
 	var g gallery
-	p.Segments = &segmentsSection{Summary: c.Segments.Segments.String()}
+	p.Segments = &segmentsSection{Summary: c.Segments.Segments.String(), HeldOut: c.Segments.HeldOut}
+	p.Segments.Checks = checksOf(c.Segments.Segmentation)
 	p.Segments.Header, p.Segments.Rows = c.Segments.Table()
 	for _, image := range c.Images {
 		classes, err := chart.ClassMapOf(c.Segments.Segments, image.Image)

@@ -11,18 +11,6 @@ import (
 	"github.com/somrpm/somrpm/study"
 )
 
-// noisySpeckle is where half of a map's colour changes from one pixel to the next.
-const noisySpeckle = 0.5
-
-// IsFlat reports whether a map is nearly one colour, as when a few extreme pixels take all the contrast.
-func IsFlat(a *study.Assessment) bool {
-	const leastSpread = 5 // ΔE
-	return a.Fidelity.Spread < leastSpread
-}
-
-// IsNoisy reports whether a map's colours are largely noise.
-func IsNoisy(a *study.Assessment) bool { return a.Speckle >= noisySpeckle && !IsTable(a) }
-
 // IsTable reports whether the model is of plain samples, which have no neighbours.
 func IsTable(a *study.Assessment) bool { return a.Images[0].Info().Shape.IsTable() }
 
@@ -54,10 +42,17 @@ func scoresOf(r *study.Assessment) (scores []score) {
 			"Pixels that look alike have like spectra.", "Pixels that look alike mostly have like spectra.",
 			"Pixels that look alike often differ in spectrum, as they do in noisy data."))
 	}
+	if r.Noise == nil {
+		scores = append(scores, score{"Noise share", "not known", "These values cannot be split into two measurements."})
+	} else {
+		add("Noise share", "%.2f", *r.Noise, graded(*r.Noise, mostly, mostly/2,
+			"The colours are largely noise: a second measurement would give others.",
+			"A second measurement would repeat the broad pattern, but not each pixel's colour.",
+			"A second measurement would give much the same colours."))
+	}
 	if !IsTable(r) {
-		add("Speckle", "%.2f", r.Speckle, graded(r.Speckle, noisySpeckle, noisySpeckle/2,
-			"The colours are largely noise. Denoising should help.", "Some of the colour changes from one pixel to the next.",
-			"Adjacent pixels agree, so the colours show the sample rather than noise."))
+		add("Speckle", "%.2f", r.Speckle,
+			"The share of the colour that changes from one pixel to the next. Denoising lowers it, even for pure noise.")
 	}
 	errors := r.Model.SOM.Errors
 	add("Topographic error", "%.1f%%", 100*errors.TopographicError, graded(errors.TopographicError, 0.3, 0.1,

@@ -15,6 +15,7 @@ import (
 	"github.com/somrpm/somrpm/internal/fingerprint"
 	"github.com/somrpm/somrpm/internal/sheet"
 	"github.com/somrpm/somrpm/roi"
+	"github.com/somrpm/somrpm/segment"
 	"github.com/somrpm/somrpm/study"
 )
 
@@ -62,6 +63,9 @@ func Evidence(s *study.Segments) (*Figure, error) {
 	if s == nil || len(s.Segmentation.Evidence) == 0 {
 		return nil, errors.New("no counts of segments were tried")
 	}
+	if s.Segmentation.Common == 0 {
+		return distinctness(s.Segmentation), nil
+	}
 	var counts, silhouettes, explained []float64
 	for _, t := range s.Segmentation.Evidence {
 		counts = append(counts, float64(t.Count))
@@ -73,16 +77,36 @@ func Evidence(s *study.Segments) (*Figure, error) {
 		y:     axis{title: "Silhouette"},
 	}
 	lower := &plot{x: axis{title: "Common segments", whole: true}, y: axis{title: "Variance explained"}}
-	if i := slices.Index(counts, float64(s.Segmentation.Common)); i >= 0 {
-		upper.marks = append(upper.marks, func(f frame) {
-			x, y := f.at(counts[i], silhouettes[i])
+	upper.ring(counts, silhouettes, s.Segmentation.Common)
+	upper.curve(counts, silhouettes, colours.Series(0))
+	lower.curve(counts, explained, colours.Series(0))
+	return stack(560, upper, lower), nil
+}
+
+func distinctness(s *segment.Segmentation) *Figure {
+	var counts, heights []float64
+	for _, t := range s.Evidence {
+		counts, heights = append(counts, float64(t.Count)), append(heights, t.Distinctness)
+	}
+	p := &plot{
+		title: "How distinct the last material is (ringed: the count found)",
+		x:     axis{title: "Materials", whole: true}, y: axis{title: "Distance, over the sample's spread"},
+	}
+	p.y.include(0)
+	p.ring(counts, heights, s.Found)
+	p.curve(counts, heights, colours.Series(0))
+	return stack(900, p)
+}
+
+// ring marks the point of one count, if there is one.
+func (p *plot) ring(counts, values []float64, count int) {
+	if i := slices.Index(counts, float64(count)); i >= 0 {
+		p.marks = append(p.marks, func(f frame) {
+			x, y := f.at(counts[i], values[i])
 			f.dot(x, y, 19, colours.Series(1))
 			f.dot(x, y, 14, paper)
 		})
 	}
-	upper.curve(counts, silhouettes, colours.Series(0))
-	lower.curve(counts, explained, colours.Series(0))
-	return stack(560, upper, lower), nil
 }
 
 // Shares charts how much of each image each region or segment takes: in one bar for an image, if they do not overlap.
