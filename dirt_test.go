@@ -148,16 +148,22 @@ func TestDirtChangesNoOtherPixelsPhase(t *testing.T) {
 		})
 		cube := cubetest.Of(dirty, rows+2*border, cols+2*border)
 		m := testkit.Must(decode(encode(fit(t, cube, small))))
-		labels := testkit.Must(testkit.Must(study.Segment(t.Context(), m, segment.Options{Count: 3})).Labels(""))
+		labels := testkit.Must(testkit.Must(study.Segment(t.Context(), m, segment.Options{}, cube)).Labels(""))
 		phases := map[int32]int{}
 		for pixel, label := range labels {
 			if !isInside(pixel/(cols+2*border), pixel%(cols+2*border)) {
+				if label != -1 {
+					t.Fatalf("seed %d: the border is segment %d", seed, label)
+				}
 				continue
 			}
 			if phase, isSeen := phases[label]; isSeen && phase != phaseOf(pixel) {
 				t.Fatalf("seed %d: segment %d has phases %d and %d in\n%v", seed, label, phase, phaseOf(pixel), m)
 			}
 			phases[label] = phaseOf(pixel)
+		}
+		if len(phases) != 3 {
+			t.Errorf("seed %d: there are %d segments", seed, len(phases))
 		}
 		if highest := floats.Max(testkit.Must(m.Spectrum(t.Context(), cube, "")).StdDev); highest > 220 {
 			t.Errorf("seed %d: the saved model's spectra keep their spikes, with a spread of %v", seed, highest)

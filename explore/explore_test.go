@@ -344,7 +344,7 @@ func TestTheReportSaysOnlyWhatWasDone(t *testing.T) {
 		}
 	}
 	f.want(200, "/segment", `{"count": 0}`, "")
-	want(page(""), []string{"k-means"}, "merged")
+	want(page(""), []string{"held-out data"}, "merged", "k-means")
 	f.want(200, "/segment", `{"count": 9}`, "")
 	want(page(""), []string{"9 segments by k-means"}, "merged")
 	f.want(200, "/merge", `{"parts": [{`+f.of("segment 0")+`}, {`+f.of("segment 8")+`}]}`, "")

@@ -50,8 +50,19 @@ func causesOf(ctx context.Context, m *somrpm.SOMRPMModel, cubes hyperspectral.Cu
 		return c, err
 	}
 	sample, err := split.Sample(ctx)
-	c.Brightness = brightnessShare(sample, lab)
-	return c, err
+	if err != nil {
+		return c, err
+	}
+	neurons, classes := byBrightness(sample, m.SOM.Lattice.Len())
+	gainShare, areAlike := compareClasses(classes)
+	switch explained := explainedBy(neurons, lab); {
+	case !steplist.RemovesGain(m.Steps()):
+		c.Brightness = explained * gainShare
+	case areAlike && c.Noise != nil:
+		// With gain taken out, only their noise can give dim pixels a colour of their own.
+		c.Brightness, *c.Noise = explained, max(min(*c.Noise/(1-explained+1e-9), 1), *c.Noise)
+	}
+	return c, nil
 }
 
 // noiseShare returns the mean squared difference between a pixel's colours in two measurements, over that between
@@ -121,32 +132,37 @@ func explainedBy(groups [][]int, lab *mat.Dense) float64 {
 	return max(1-within/squares(all), 0)
 }
 
-// brightnessShare sorts some pixels into classes by their totals. The colour that those explain
-// counts as far as the classes' spectra are one spectrum at different gains.
-func brightnessShare(sample []holdout.Sampled, lab *mat.Dense) float64 {
+// byBrightness sorts some pixels into classes by their totals. It returns the pixels that each has in each neuron, and their sum.
+func byBrightness(sample []holdout.Sampled, neurons int) (counts [][]int, classes []holdout.Group) {
 	const mostClasses, fewestPixels = 16, 30
 	slices.SortStableFunc(sample, func(a, b holdout.Sampled) int { return cmp.Compare(a.Gain, b.Gain) })
-	var neurons [][]int
-	var classes []holdout.Group
-	var all holdout.Group
+	size := max(len(sample)/mostClasses, fewestPixels)
 	for i, pixel := range sample {
-		isFull := i == 0 || classes[len(classes)-1].Pixels >= max(len(sample)/mostClasses, fewestPixels)
-		if i == 0 || isFull && pixel.Gain > sample[i-1].Gain {
-			neurons, classes = append(neurons, make([]int, lab.RawMatrix().Rows)), append(classes, holdout.Group{})
+		if i == 0 || classes[len(classes)-1].Pixels >= size && pixel.Gain > sample[i-1].Gain {
+			counts, classes = append(counts, make([]int, neurons)), append(classes, holdout.Group{})
 		}
-		neurons[len(neurons)-1][pixel.Neuron]++
+		counts[len(counts)-1][pixel.Neuron]++
 		classes[len(classes)-1].Add(pixel.Group)
-		all.Add(pixel.Group)
 	}
-	var along, whole float64
+	return counts, classes
+}
+
+// compareClasses returns the share of the differences between some classes' spectra that is
+// gain, and whether they are all but one spectrum.
+func compareClasses(classes []holdout.Group) (gainShare float64, areAlike bool) {
+	const mostMisfit = 0.01 // the square of an angle of about 6°
+	all := holdout.Regroup(classes, make([]int, len(classes)))[0]
+	mean := floats.ScaleTo(make([]float64, len(all.Sum)), 1/float64(all.Pixels), all.Sum)
+	length := floats.Norm(mean, 2)
+	var along, across, sizes float64
 	for _, class := range classes {
-		off := floats.ScaleTo(make([]float64, len(all.Sum)), -1/float64(all.Pixels), all.Sum)
-		floats.AddScaled(off, 1/float64(class.Pixels), class.Sum)
-		along += float64(class.Pixels) * math.Pow(floats.Dot(off, all.Sum)/floats.Norm(all.Sum, 2), 2)
-		whole += float64(class.Pixels) * floats.Dot(off, off)
+		pixels := float64(class.Pixels)
+		own, size := floats.Dot(class.Sum, mean)/length/pixels, floats.Norm(class.Sum, 2)/pixels
+		along += pixels * (own - length) * (own - length)
+		across, sizes = across+pixels*(size*size-own*own), sizes+pixels*size*size
 	}
-	if !(whole > 0 && along > 0) {
-		return 0
+	if !(along > 0) {
+		return 0, false
 	}
-	return explainedBy(neurons, lab) * along / whole
+	return along / (along + across), across < mostMisfit*sizes
 }

@@ -16,8 +16,9 @@ import (
 )
 
 type reportedErrors struct {
-	QE float64 `json:"quantisation_error"`
-	TE float64 `json:"topographic_error"`
+	Noise float64 `json:"noise_share"`
+	QE    float64 `json:"quantisation_error"`
+	TE    float64 `json:"topographic_error"`
 }
 
 type reportedFidelity struct{ Spearman, Pearson, Trustworthiness, Spread float64 }
@@ -113,7 +114,8 @@ func (r *fitRun) checkSummary(t *testing.T) {
 		fit.Fidelity.Spearman, fit.Fidelity.Pearson, fit.Fidelity.Trustworthiness)
 	kit.WantPhraseIf(t, !r.isTable(), r.said, fmt.Sprintf("Speckle: %.2f", fit.Speckle))
 	kit.WantPhrase(t, r.said, "Wrote %s;", r.dir)
-	kit.WantPhraseIf(t, fit.Speckle >= 0.5 && !r.isTable(), r.said, "largely noise")
+	kit.WantPhraseIf(t, fit.Noise >= 0.5, r.said, "largely noise")
+	kit.WantPhraseIf(t, !r.isTable(), r.said, fmt.Sprintf("Noise share: %.2f", fit.Noise))
 	kit.WantPhraseIf(t, fit.Fidelity.Spread < 5, r.said, "nearly one colour")
 	kit.WantPhraseIf(t, fit.LeftOut.Outliers > 0, r.said, "--keep-outliers")
 	kit.WantPhraseIf(t, fit.LeftOut.Incomplete > fit.Pixels, r.said, "pixels are whole")
@@ -388,13 +390,18 @@ func (r *fitRun) checkPage(t *testing.T, dir string) {
 			0.75,
 			[3]string{"alike have like", "mostly", "often differ"},
 		},
-		{"Speckle", "%.2f", fit.Speckle, 0.5, 0.25, [3]string{"largely noise", "Some of the colour", "pixels agree"}},
+		{"Noise share", "%.2f", fit.Noise, 0.5, 0.25, [3]string{"largely noise", "broad pattern", "much the same"}},
+		{"Speckle", "%.2f", fit.Speckle, 0, 0, [3]string{"even for pure noise"}},
 		{"Topographic error", "%.1f%%", 100 * fit.TE, 30, 10, [3]string{"is folded", "some folds", "well ordered"}},
 		{"Quantisation error", "%.3g", fit.QE, 0, 0, [3]string{"mean distance"}},
 		{"Unusual pixels", "%.1f%%", 100 * fit.Unfamiliar, 5, 1.5, [3]string{"does not explain", "Somewhat more", "No more"}},
 	}
 	for _, g := range grades {
 		row := p.Row(g.name)
+		if g.name == "Noise share" && r.isTable() {
+			kit.WantEqual(t, "a table's noise share", row[0], "not known")
+			continue
+		}
 		if g.name == "Speckle" && r.isTable() {
 			kit.WantEqual(t, "a table's speckle", row, []string{})
 			continue

@@ -28,8 +28,13 @@ type segmentRun struct {
 			Name            string
 			Segment, Pixels int
 			Rare            bool
+			Check           *struct {
+				Verdict                   string
+				Against                   int
+				Difference, Score, Needed float64
+			}
 		}
-		Evidence  []struct{ Count, Silhouette, Explained float64 }
+		Evidence  []struct{ Count, Silhouette, Explained, Distinctness float64 }
 		Confusion [][]float64
 		Accuracy  float64
 		Balanced  float64 `json:"balanced_accuracy"`
@@ -173,13 +178,18 @@ func (r *fitRun) checkSegmentTables(t *testing.T, dir string, s *segmentRun) {
 	header := append(kit.Each(len(r.images), func(i int) string { return r.images[i].Name }), "Markers, "+r.basis)
 	kit.WantEqual(t, "the table's header", p.Row(""), header)
 	kit.WantPhrase(t, said, "%s", strings.Join(header, " "))
-	kit.WantPhrase(t, p.Text, "against all the other pixels, %s.", r.basis)
+	kit.WantPhrase(t, p.Text, "against the other segments' pixels, %s", r.basis)
 	kit.WantPhrase(t, p.Text, "%s.", strings.Split(s.said, "\n")[0])
 	kit.WantPhrase(t, s.said, "\nWrote %s", dir)
 	for i, g := range s.groups {
 		name := g.name
 		if s.summary.Segments[i].Rare {
 			name += " (rare)"
+		}
+		if check := s.summary.Segments[i].Check; check != nil {
+			kit.WantPhrase(t, strings.Join(strings.Fields(p.Text), ""), "%ssegment%d%.1f%.0f%.0f%s", strings.ReplaceAll(g.name, " ", ""),
+				check.Against, check.Difference, check.Score, check.Needed, strings.ReplaceAll(check.Verdict, " ", ""))
+			kit.WantEqual(t, g.name+" is confirmed", check.Verdict == "confirmed", check.Score >= check.Needed)
 		}
 		cells := kit.Each(len(r.images), func(j int) string { return fmt.Sprintf("%.1f%%", 100*g.share(r.images[j])) })
 		row := strings.Join(append(cells, r.bestMarker(s.groups, i)), " ")
@@ -205,6 +215,12 @@ func (r *fitRun) checkSegmentTables(t *testing.T, dir string, s *segmentRun) {
 }
 
 func (s *segmentRun) checkEvidence(t *testing.T, dir string, isChosen bool) {
+	kit.WantEqual(t, "count_chosen", s.summary.IsChosen, isChosen)
+	kit.WantEqual(t, "the count said", kit.Number(s.said), len(s.groups))
+	if s.summary.Evidence[0].Distinctness > 0 {
+		s.checkDistinctness(t, dir)
+		return
+	}
 	var counts, silhouettes, explained []float64
 	for _, trial := range s.summary.Evidence {
 		counts, silhouettes = append(counts, trial.Count), append(silhouettes, trial.Silhouette)
@@ -224,12 +240,21 @@ func (s *segmentRun) checkEvidence(t *testing.T, dir string, isChosen bool) {
 	plots[0].WantPoints(plots[0].Only("dot", kit.Paper), []float64{float64(common)}, []float64{silhouette})
 	ring, curve := plots[0].Only("dot")[0], plots[0].Only("line")[0]
 	kit.WantEqual(t, "the ring stands out", ring.Colour != curve.Colour, true)
-	kit.WantEqual(t, "count_chosen", s.summary.IsChosen, isChosen)
-	kit.WantEqual(t, "the count said", kit.Number(s.said), len(s.groups))
-	kit.WantPhrase(t, s.said, "silhouette %.2f", silhouette)
-	kit.WantPhraseIf(t, isChosen, s.said, fmt.Sprintf("chosen from %v to %v", counts[0], slices.Max(counts)))
 	kit.WantPhraseIf(t, common < len(s.groups), s.said, fmt.Sprintf("(%d common, and %d", common, len(s.groups)-common))
 	wantMethods(t, dir, fmt.Sprintf("into %d segments by k-means", len(s.groups)))
+}
+
+func (s *segmentRun) checkDistinctness(t *testing.T, dir string) {
+	var counts, heights []float64
+	for _, trial := range s.summary.Evidence {
+		counts, heights = append(counts, trial.Count), append(heights, trial.Distinctness)
+	}
+	plot, found := kit.ReadFigure(t, dir+"/evidence.svg").Plots(1)[0], len(s.groups)
+	plot.WantTitles("Materials", "Distance, over the sample's spread")
+	plot.WantPoints(plot.Only("line"), counts, heights)
+	plot.WantPoints(plot.Only("dot", kit.Paper), counts[found-2:][:1], heights[found-2:][:1])
+	kit.WantPhrase(t, s.said, "each differs from the others in composition, in the held-out data (every second pixel)")
+	wantMethods(t, dir, fmt.Sprintf("resolved into %d materials", found))
 }
 
 // checkPhases wants each segment to be one of the specimen's phases.

@@ -56,7 +56,7 @@ func writeField(dir string) *kit.Specimen {
 	for _, at := range fieldIncomplete {
 		s.Spectra[s.Pixel(at...)][1] = math.NaN()
 	}
-	s.Spectra[s.Pixel(fieldHot...)][2] = 1e6
+	s.Spectra[s.Pixel(fieldHot...)][2], s.Spectra[s.Pixel(fieldHot...)][7] = 1e6, 1e5
 	header := fmt.Sprintf("ENVI\nlines = %d\nsamples = %d\nbands = %d\ndata type = 5\ninterleave = bip\nbyte order = 0\n"+
 		"wavelength units = nm\nwavelength = {%s}\nbbl = {1,1,1,1,1,0,1,1}\n"+
 		"map info = {UTM, 1, 1, %d, %d, %d, %d, 33, North, WGS-84, units=Meters, rotation=%d}\n",

@@ -156,14 +156,43 @@ func markersOf(effects []float64) []int {
 	return slices.DeleteFunc(channels, func(c int) bool { return sign*effects[c] <= 0 })
 }
 
+// markersIn is markersOf, unless some rows rank a group's markers on held-out data. They must then have each
+// strong one, and no slight one, in the order of an effect that is about that in all the data.
+func (r *fitRun) markersIn(t *testing.T, rows []kit.Record, name string, effects []float64) (channels []int) {
+	const strong, slight, heading = 2, 0.2, "held_out_effect_size"
+	if rows[0][heading] == "" {
+		return markersOf(effects)
+	}
+	last := math.Inf(1)
+	for _, row := range rows {
+		if c, held := int(kit.Number(row["channel"])), kit.Number(row[heading]); row["name"] == name {
+			if math.Abs(held) > last || math.Abs(effects[c]) < slight || held/effects[c] < 0.2 || held/effects[c] > 2 {
+				t.Errorf("%s has the marker %v, of a true d of %v", name, row, effects[c])
+			}
+			channels, last = append(channels, c), math.Abs(held)
+		}
+	}
+	for _, c := range markersOf(effects) {
+		// A measured value may be higher only because the whole spectrum is.
+		if math.Abs(effects[c]) > strong && (r.basis != "as measured" || c == floats.MaxIdx(effects)) && !slices.Contains(channels, c) {
+			t.Errorf("%s lacks channel %d, with a d of %v", name, c, effects[c])
+		}
+	}
+	return channels
+}
+
 // checkMarkerTable returns its rows.
 func (r *fitRun) checkMarkerTable(t *testing.T, path, nameHeading string, groups []pixelGroup) []kit.Record {
 	rows, n := kit.ReadCSV(path), 0
+	r.firstMarkers = map[string]int{}
 	for i, g := range groups {
 		effects := r.effects(groups, i)
 		mean, _ := kit.MeanAndSpread(r.normalised(g))
 		rest, _ := kit.MeanAndSpread(r.normalised(allBut(groups, i)...))
-		for _, c := range markersOf(effects) {
+		for place, c := range r.markersIn(t, rows, g.name, effects) {
+			if place == 0 {
+				r.firstMarkers[g.name] = c
+			}
 			kit.WantEqual(
 				t,
 				path,
@@ -187,7 +216,10 @@ func (r *fitRun) checkMarkerTable(t *testing.T, path, nameHeading string, groups
 // bestMarker is as sentences and tables give it.
 func (r *fitRun) bestMarker(groups []pixelGroup, i int) string {
 	effects := r.effects(groups, i)
-	c := markersOf(effects)[0]
+	c, isListed := r.firstMarkers[groups[i].name]
+	if !isListed {
+		c = markersOf(effects)[0]
+	}
 	return fmt.Sprintf("%s (d = %.2f)", shortened(r.images[0].Labels[c]), effects[c])
 }
 

@@ -16,7 +16,9 @@ import (
 
 // A fitRun is a model that a command has written, and the truth about it.
 type fitRun struct {
-	dir, said string
+	// firstMarkers has each group's in the last table that was checked.
+	firstMarkers map[string]int
+	dir, said    string
 	// cubes is the flag that gives them to later commands.
 	cubes      string
 	images     []fittedImage

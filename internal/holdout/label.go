@@ -18,8 +18,9 @@ type labeller struct {
 	// slopes has a column for each group. Its product with a spectrum is the logarithm of that's likelihood.
 	slopes  kernel.Matrix
 	offsets []float64
-	// isUnmistakable[i][j] is set if no pixel's noise could make group j's look like group i's.
-	isUnmistakable [][]bool
+	// witnesses[i][j] is how many adjacent pixels must agree, for one that looks like group i's to be no pixel of
+	// group j with noise. It is more than any pixel has, unless the two are unmistakable.
+	witnesses [][]int
 }
 
 func (s *Split) newLabeller(groups []Group, groupOf []int, scale Scale) *labeller {
@@ -41,9 +42,9 @@ func (s *Split) newLabeller(groups []Group, groupOf []int, scale Scale) *labelle
 	}
 	l.slopes = slopes.Transposed()
 	for i, group := range groups {
-		l.isUnmistakable = append(l.isUnmistakable, make([]bool, len(groups)))
+		l.witnesses = append(l.witnesses, make([]int, len(groups)))
 		for j := range groups {
-			l.isUnmistakable[i][j] = areUnmistakable(places[i], places[j], group, scale)
+			l.witnesses[i][j] = witnessesFor(places[i], places[j], group, scale)
 		}
 	}
 	return l
@@ -73,16 +74,22 @@ func (s *Split) setNormalSlopes(slopes, place, mean []float64, scale Scale) floa
 	return 0
 }
 
-// areUnmistakable reports whether a group is twice as far from another place as noise takes
-// a pixel, without the channel in which it is furthest, since one channel's noise may have a long tail.
-func areUnmistakable(own, other []float64, group Group, scale Scale) bool {
+// witnessesFor takes a group for unmistakable if it is twice as far from another place as noise takes
+// a pixel. One channel's noise may have a long tail, so a difference that rests on one needs a witness.
+func witnessesFor(own, other []float64, group Group, scale Scale) int {
 	const fewestPixels, margin = 3, 5
 	if own == nil || other == nil || group.Pixels < fewestPixels {
-		return false
+		return math.MaxInt
 	}
 	whole, furthest := floats.Distance(own, other, 2), floats.Distance(own, other, math.Inf(1))
-	distance := math.Sqrt(max(whole*whole-furthest*furthest, 0)) * min(group.Brightness()/scale.Brightness, 1)
-	return distance > 2*math.Sqrt(float64(len(own)))+margin
+	reach := (2*math.Sqrt(float64(len(own))) + margin) * max(scale.Brightness/group.Brightness(), 1)
+	switch {
+	case whole*whole-furthest*furthest > reach*reach:
+		return 0
+	case whole > reach:
+		return 1
+	}
+	return math.MaxInt
 }
 
 // takesPart is false for a pixel that is masked, or whose neuron has no group.
@@ -161,6 +168,7 @@ func (l *labeller) vote(votes []float64, likelihoods [][]float32, shape []int, p
 		return -1
 	}
 	clear(votes)
+	likeliest, witnesses := max(slices.Index(own, 0), 0), 0
 	voters, parity, stride := 0, 0, 1
 	for _, side := range slices.Backward(shape) {
 		index := pixel / stride % side
@@ -171,7 +179,9 @@ func (l *labeller) vote(votes []float64, likelihoods [][]float32, shape []int, p
 			for group, v := range likelihoods[pixel+step*stride] {
 				votes[group] += neighbourWeight * float64(max(v, strongestDoubt))
 			}
-			voters++
+			if voters++; likelihoods[pixel+step*stride][likeliest] == 0 {
+				witnesses++
+			}
 		}
 		parity, stride = parity+index, stride*side
 	}
@@ -181,10 +191,10 @@ func (l *labeller) vote(votes []float64, likelihoods [][]float32, shape []int, p
 		}
 		return floats.MaxIdx(votes)
 	}
-	// A particle of one pixel has no neighbour to speak for it.
-	label, likeliest := floats.MaxIdx(votes), slices.Index(own, 0)
+	// A small particle has too few neighbours to speak for it.
+	label := floats.MaxIdx(votes)
 	switch {
-	case likeliest >= 0 && l.isUnmistakable[likeliest][label]:
+	case witnesses >= l.witnesses[likeliest][label]:
 		return likeliest
 	case parity%2 == 0 || voters == 0:
 		return -1

@@ -140,6 +140,11 @@ func segmentsSentence(s *segment.Segmentation) (text string) {
 		)
 	case s.Common > 0:
 		text = fmt.Sprintf("The neurons were grouped into %d segments by k-means, with rare phases kept apart.", s.Found)
+	case s.HeldOut != "" && s.Found == 1:
+		text = "No second material was confirmed among the neurons' mean compositions."
+	case s.HeldOut != "":
+		text = fmt.Sprintf("The neurons' mean compositions were resolved into %d materials, as endmembers or as blends "+
+			"that a gap sets apart, and each neuron took the one that it has most of.", s.Found)
 	default:
 		return fmt.Sprintf(
 			"The neurons were split into %d segments, by a method that the model does not record.",

@@ -2,7 +2,6 @@ package page
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/steplist"
@@ -18,9 +17,7 @@ func Warnings(a *study.Assessment) (warnings []string) {
 	say := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
 	steps := a.Model.Steps()
 	isDenoised := steplist.Has(steps, hyperspectral.Denoise)
-	isNormalised := slices.ContainsFunc(
-		[]hyperspectral.StepKind{hyperspectral.TIC, hyperspectral.RMS, hyperspectral.L2, hyperspectral.SNV},
-		func(kind hyperspectral.StepKind) bool { return steplist.Has(steps, kind) })
+	isNormalised := steplist.RemovesGain(steps)
 	if a.Fidelity.Spread < leastSpread {
 		return []string{"The map is nearly one colour: if a few pixels are extreme, mask them or try the step log1p."}
 	}

@@ -25,9 +25,9 @@ func placesOf(candidates []*candidate) (places [][]float64) {
 // purest takes away the candidate that is nearest to a blend of the others, over and again. It
 // returns those that were left when that last took one that stood well clear, and the record of each step.
 func purest(candidates []*candidate) (pure []*candidate, trials []segment.Trial) {
-	// A material stands clear by half of the sample's spread. A lesser one counts too, if
+	// A material stands clear by most of the sample's spread. A lesser one counts too, if
 	// the next is far less again: as with similar materials beside a very different one.
-	const distinct, least, step = 0.5, 0.1, 4
+	const distinct, least, step = 0.6, 0.1, 4
 	blends, spread := simplex.New(placesOf(candidates)), spreadOf(candidates)
 	left, lastHeight := tabular.RowMajor(len(candidates)), 0.0
 	for len(left) > 1 {

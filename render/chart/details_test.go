@@ -77,7 +77,7 @@ func TestAHeatMapHasThreeMarkersAGroupWithinBounds(t *testing.T) {
 			for i := range contrasts {
 				marker := roi.Marker{Channel: c, Label: fmt.Sprint("ion ", c), Size: -1}
 				if c%2 == 0 && c/2%groups == i {
-					marker.Size, marker.Mean = 2, 10
+					marker.Size, marker.Evidence, marker.Mean = 2, 2, 10
 				}
 				contrasts[i] = append(contrasts[i], marker)
 			}

@@ -1,6 +1,7 @@
 package study_test
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -9,6 +10,7 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/somrpm/somrpm"
@@ -79,5 +81,87 @@ func TestOneMaterialHasOneSegmentAndNoMarkers(t *testing.T) {
 	t.Logf("%d of %d samples have a second phase or a marker%v", len(wrong), trials, wrong)
 	if float64(len(wrong)) > 0.02*float64(trials) {
 		t.Fail()
+	}
+}
+
+func ari(a []int, b []int32) float64 {
+	pairs := func(counts map[[2]int]float64) (sum float64) {
+		for _, n := range counts {
+			sum += n * (n - 1) / 2
+		}
+		return sum
+	}
+	both, first, second := map[[2]int]float64{}, map[[2]int]float64{}, map[[2]int]float64{}
+	for i := range a {
+		both[[2]int{a[i], int(b[i])}]++
+		first[[2]int{a[i]}]++
+		second[[2]int{int(b[i])}]++
+	}
+	chance := pairs(first) * pairs(second) / float64(len(a)*(len(a)-1)/2)
+	return (pairs(both) - chance) / ((pairs(first)+pairs(second))/2 - chance)
+}
+
+func TestPlantedMaterialsAreFound(t *testing.T) {
+	const side, channels = 48, 40
+	for seed, c := range []struct {
+		name, steps string
+		// shares gives a pixel's of three materials, of which the first is dark.
+		shares func(row, col int) [3]float64
+		phase  func(row, col int) int
+	}{
+		{name: "mixtures, with one dark", shares: func(row, col int) (shares [3]float64) {
+			for i := range shares {
+				shares[i] = math.Exp(3 * math.Cos(float64(col)/5+float64(row)/20+2.1*float64(i)))
+			}
+			return shares
+		}},
+		{name: "particles of one pixel", steps: "poisson", shares: func(row, col int) [3]float64 {
+			return [3]float64{0, 1, 1000 * float64(min(row%7, col%5)/4)}
+		}},
+		{name: "a small patch", steps: "tic,sqrt", shares: func(row, col int) [3]float64 {
+			return [3]float64{0, 1, 1000 * float64(min(row, col)/(side-4))}
+		}},
+		{name: "a blend with sharp borders", steps: "standardise", phase: func(_, col int) int { return col / 16 },
+			shares: func(_, col int) [3]float64 { return [3]float64{0, float64(col / 16), float64(2 - col/16)} }},
+	} {
+		for kind, noise := range noises {
+			rng := testkit.Rand(uint64(3*seed + kind))
+			pure := testkit.Fill(3, channels, func(i, _ int) float64 { return []float64{15, 100, 100}[i] * math.Exp(rng.NormFloat64()) })
+			var truth []int
+			values := testkit.Fill(side*side, channels, func(pixel, channel int) float64 {
+				shares := c.shares(pixel/side, pixel%side)
+				if channel == 0 {
+					if truth = append(truth, floats.MaxIdx(shares[:])); c.phase != nil {
+						truth[pixel] = c.phase(pixel/side, pixel%side)
+					}
+				}
+				mean := math.Exp(0.3*math.Sin(float64(pixel)/300)) *
+					floats.Dot(shares[:], mat.Col(nil, channel, pure)) / floats.Sum(shares[:])
+				return mean + (noise(rng, mean, 10)-mean)/float64(1+2*(kind%2))
+			})
+			cube := cubetest.Of(values, side, side)
+			found := testkit.Must(study.Segment(t.Context(), fit(t, cmp.Or(c.steps, "channels=0-39"), cube), segment.Options{}, cube))
+			if index := ari(truth, testkit.Must(found.Labels(""))); index < 0.8 {
+				t.Errorf("%s, with noise %d: %v, and an ARI of %.2f", c.name, kind, found, index)
+			}
+		}
+	}
+}
+
+func TestTheNoiseShareIsNotFlatteredByDenoising(t *testing.T) {
+	share := func(steps string, cube *hyperspectral.Cube) study.Causes {
+		return testkit.Must(study.Assess(t.Context(), fit(t, steps, cube), hyperspectral.Cubes{cube})).Causes
+	}
+	for seed := range uint64(3) {
+		if got := share("denoise,tic,sqrt", oneMaterial(2*seed)); *got.Noise < 0.8 {
+			t.Errorf("seed %d: denoised noise has a share of %v", seed, *got.Noise)
+		}
+	}
+	if got := share("sqrt", oneMaterial(3)); got.Brightness < 0.5 {
+		t.Errorf("uneven light has a share of %v", got.Brightness)
+	}
+	counts := cubetest.Of(testkit.NewScene(1, 64, 64, 40, 600).Counts, 64, 64)
+	if got := share("tic,sqrt", counts); *got.Noise > 0.25 || got.Brightness > 0.25 || got.Sample != 0 {
+		t.Errorf("clear phases have the shares %v and %v", *got.Noise, got)
 	}
 }
