@@ -10,7 +10,6 @@ import (
 
 	"github.com/somrpm/somrpm/internal/parallel"
 	"github.com/somrpm/somrpm/internal/pixelgrid"
-	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/internal/tabular"
 )
 
@@ -24,7 +23,7 @@ const (
 type Cluster struct {
 	// Pixels lists them, the highest score first.
 	Pixels []int
-	// Strength is the sum of the logarithms of their scores.
+	// Strength is minus the logarithm of how many such clusters chance would give the image.
 	Strength float64
 	// Channels are those that depart most from the map, the furthest first.
 	Channels []Departure
@@ -38,10 +37,15 @@ type Departure struct {
 }
 
 func (s *scorer) cluster(ctx context.Context, m *Map) error {
+	usual := s.chanceOf(m)
 	taken := make([]bool, len(m.Scores))
 	for pixel, score := range m.Scores {
 		if score > Threshold && !taken[pixel] {
-			m.Clusters = append(m.Clusters, m.grow(pixel, taken))
+			c := m.grow(pixel, taken)
+			if c.Strength = usual.strength(m.Scores, c.Pixels); c.Strength > -math.Log(falseAlarms) {
+				m.Places++
+			}
+			m.Clusters = append(m.Clusters, c)
 		}
 	}
 	slices.SortStableFunc(m.Clusters, func(a, b Cluster) int { return cmp.Compare(b.Strength, a.Strength) })
@@ -49,7 +53,6 @@ func (s *scorer) cluster(ctx context.Context, m *Map) error {
 	m.Clusters, m.Unlisted = slices.Clone(m.Clusters[:listed]), len(m.Clusters)-listed
 
 	info := s.own.Info()
-	kept := steplist.Kept(s.model.Steps(), info.Channels)
 	return parallel.For(ctx, parallel.Workers(ctx), listed, func(_, i int) error {
 		c := &m.Clusters[i]
 		slices.SortStableFunc(c.Pixels, func(a, b int) int { return cmp.Compare(m.Scores[b], m.Scores[a]) })
@@ -59,7 +62,7 @@ func (s *scorer) cluster(ctx context.Context, m *Map) error {
 			if low := floats.MinIdx(sizes); -sizes[low] > sizes[place] {
 				place = low
 			}
-			c.Channels = append(c.Channels, Departure{kept[place], info.Label(kept[place]), sizes[place]})
+			c.Channels = append(c.Channels, Departure{s.kept[place], info.Label(s.kept[place]), sizes[place]})
 			sizes[place] = math.NaN() // which neither search finds again
 		}
 		return err
@@ -72,7 +75,6 @@ func (m *Map) grow(first int, taken []bool) Cluster {
 	taken[first] = true
 	var neighbours []int
 	for i := 0; i < len(c.Pixels); i++ {
-		c.Strength += math.Log(float64(m.Scores[c.Pixels[i]]))
 		if !m.Shape.IsTable() {
 			neighbours = pixelgrid.Neighbours(m.Shape, neighbours[:0], c.Pixels[i])
 		}

@@ -7,7 +7,8 @@ import (
 	"github.com/somrpm/somrpm/internal/sheet"
 )
 
-// WriteCSV writes a row for each cluster: its size, its highest score and where that is, its bounds, and its channels.
+// WriteCSV writes a row for each cluster: its size, its highest score and where that is, its bounds,
+// its channels, and whether it is one of the Places.
 func (m *Map) WriteCSV(w io.Writer) error {
 	axes := []string{"row", "col", "depth"}[:len(m.Shape)]
 	header := append([]string{"cluster", "pixels", "score"}, axes...)
@@ -17,6 +18,7 @@ func (m *Map) WriteCSV(w io.Writer) error {
 	for _, suffix := range [namedChannels]string{"", "_2", "_3"} {
 		header = append(header, "channel"+suffix, "label"+suffix, "excess"+suffix)
 	}
+	header = append(header, "beyond_chance")
 	out := sheet.NewCSV(w, header...)
 	for i, c := range m.Clusters {
 		peak := c.Pixels[0]
@@ -24,7 +26,7 @@ func (m *Map) WriteCSV(w io.Writer) error {
 		for _, d := range c.Channels {
 			cells = append(cells, d.Channel, d.Label, fmt.Sprintf("%.3g", d.Size))
 		}
-		out.Row(append(cells, make([]string, 3*(namedChannels-len(c.Channels))))...)
+		out.Row(append(cells, make([]string, 3*(namedChannels-len(c.Channels))), i < m.Places)...)
 	}
 	return out.Flush()
 }

@@ -1,7 +1,8 @@
 // Package novelty finds the pixels that a map does not explain.
 //
-// A pixel's residual is what is left of its spectrum, as the SOM saw it, once its neuron's weights are taken off
-// at the best gain. Each channel of that is divided by its usual size, and the strongest count most. The
+// A pixel's residual is what is left of its spectrum, preprocessed but not denoised, once its neuron's weights are
+// taken off.
+// Each channel of that is divided by its usual size, and the strongest count most. The
 // result is set against what training pixels of like brightness had, and against its neuron's own threshold.
 // docs/real-data.md gives the details.
 package novelty
@@ -11,6 +12,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -19,6 +21,7 @@ import (
 	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/kernel"
 	"github.com/somrpm/somrpm/internal/misfit"
+	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/internal/tabular"
 )
 
@@ -36,17 +39,28 @@ type Map struct {
 	// the first thousand they are only counted, in Unlisted.
 	Clusters []Cluster
 	Unlisted int
+	// Places counts the clusters that are too large, or score too high, for chance. They come first.
+	Places int
+	// Brightness is the total of the cube's typical pixel, over that of the training data's. Empty pixels are left
+	// aside, and it is 0 if all are. It is nil unless the model was applied, and has a record of its training data's.
+	Brightness *float64
 	// ByDistance is set if the model had not been through Learn. The scores are
 	// then plain distances, over the usual ones of each neuron, and follow brightness too.
 	ByDistance bool
 }
 
 func (m *Map) String() string {
-	return fmt.Sprintf(
-		"%.2g%% of the pixels are unusual, in %s",
-		100*m.Flagged,
-		english.Plural(len(m.Clusters)+m.Unlisted, "place", ""),
-	)
+	places := "no place that stands out from chance"
+	if m.Places > 0 {
+		places = english.Plural(m.Places, "place that stands", "places that stand") + " out from chance"
+	}
+	return fmt.Sprintf("%s of the pixels are flagged, with %s", percent(m.Flagged), places)
+}
+
+// percent gives a share to two figures, and never as a power of ten.
+func percent(share float64) string {
+	rounded, _ := strconv.ParseFloat(fmt.Sprintf("%.2g", 100*share), 64)
+	return strconv.FormatFloat(rounded, 'f', -1, 64) + "%"
 }
 
 // Learn sets a model's Novelty from the cube that it was fitted to, and scores that cube.
@@ -65,9 +79,10 @@ func LearnTogether(ctx context.Context, m *somrpm.SOMRPMModel, cubes hyperspectr
 	if err != nil {
 		return nil, err
 	}
+	exposure := new(misfit.Exposure)
 	scorers := make([]*scorer, len(m.Images()))
 	for i, own := range bound.Cubes() {
-		if scorers[i], err = newScorer(ctx, m, own); err != nil {
+		if scorers[i], err = newScorer(ctx, m, own, misfit.Baseline{Exposure: exposure}); err != nil {
 			return nil, err
 		}
 	}
@@ -79,12 +94,21 @@ func LearnTogether(ctx context.Context, m *somrpm.SOMRPMModel, cubes hyperspectr
 	var examples []misfit.Example
 	for i, s := range scorers {
 		s.Noise = noise
+		s.setScales(noise)
 		if misfits[i], err = s.misfits(ctx); err != nil {
 			return nil, err
 		}
 		examples = s.appendExamples(examples, misfits[i])
 	}
+	*exposure = exposureOf(examples, len(m.SOM.BMU))
 	learnt := misfit.Fit(noise, examples, m.SOM.Lattice.Len())
+	learnt.Exposure = exposure
+	for _, s := range scorers {
+		s.Baseline = *learnt
+	}
+	if learnt.StandIns, err = findStandIns(ctx, scorers, misfits); err != nil {
+		return nil, err
+	}
 	maps := make([]*Map, len(scorers))
 	for i, s := range scorers {
 		s.Baseline = *learnt
@@ -99,12 +123,22 @@ func LearnTogether(ctx context.Context, m *somrpm.SOMRPMModel, cubes hyperspectr
 // appendExamples passes over empty pixels, which say nothing of the noise.
 func (s *scorer) appendExamples(examples []misfit.Example, misfits []misfit.Misfit) []misfit.Example {
 	examples = slices.Grow(examples, s.own.Info().Measured())
+	mask := s.own.Mask()
 	for pixel, m := range misfits {
-		if s.own.Mask().Has(pixel) && !math.IsInf(float64(m.Brightness), 0) {
+		if mask.Has(pixel) && !m.IsEmpty() {
 			examples = append(examples, misfit.Example{Misfit: m, Neuron: s.bmu[pixel]})
 		}
 	}
 	return examples
+}
+
+func exposureOf(examples []misfit.Example, pixels int) misfit.Exposure {
+	const enough = 1 << 14
+	var totals []float64
+	for _, i := range tabular.Spread(len(examples), enough) {
+		totals = append(totals, math.Exp(float64(examples[i].Brightness)))
+	}
+	return misfit.Exposure{Total: misfit.Typical(totals), Empty: 1 - float64(len(examples))/float64(pixels)}
 }
 
 // meanNoise weighs each image by its pixels.
@@ -122,20 +156,32 @@ func meanNoise(ctx context.Context, scorers []*scorer) ([]float64, error) {
 
 // Score scores one of a model's own cubes, such as the one that it was applied to. It does not change the model.
 func Score(ctx context.Context, m *somrpm.SOMRPMModel, cube *hyperspectral.Cube) (*Map, error) {
-	s, err := newScorer(ctx, m, cube)
+	if err := m.Check(); err != nil {
+		return nil, err
+	}
+	baseline := (*misfit.Baseline)(m.Novelty)
+	if baseline == nil {
+		baseline = misfit.OfDistances(m.SOM.BMU, m.SOM.Distances, m.SOM.Lattice.Len())
+	}
+	s, err := newScorer(ctx, m, cube, *baseline)
 	if err != nil {
 		return nil, err
 	}
-	if m.Novelty != nil {
-		s.Baseline = misfit.Baseline(*m.Novelty)
-	} else {
-		s.Baseline = *misfit.OfDistances(m.SOM.BMU, m.SOM.Distances, m.SOM.Lattice.Len())
+	s.setScales(s.Noise)
+	brightness, err := s.matchBrightness(ctx)
+	if err != nil {
+		return nil, err
 	}
 	misfits, err := s.misfits(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return s.finish(ctx, misfits)
+	result, err := s.finish(ctx, misfits)
+	if err != nil {
+		return nil, err
+	}
+	result.Brightness = brightness
+	return result, nil
 }
 
 // A scorer is a baseline at work on one cube.
@@ -143,22 +189,32 @@ type scorer struct {
 	misfit.Baseline
 	model     *somrpm.SOMRPMModel
 	own, seen *hyperspectral.Cube
-	bmu       []int32
-	scales    kernel.Matrix // for each neuron and channel, one over a residual's usual size
+	// What is seen is the cube, divided by the gain and put through the steps, which keep some of its channels.
+	gain   float64
+	steps  hyperspectral.Steps
+	kept   []int
+	bmu    []int32
+	scales kernel.Matrix // for each neuron and channel, one over a residual's usual size
 }
 
-func newScorer(ctx context.Context, m *somrpm.SOMRPMModel, cube *hyperspectral.Cube) (s *scorer, err error) {
-	s = &scorer{model: m}
+func newScorer(
+	ctx context.Context, m *somrpm.SOMRPMModel, cube *hyperspectral.Cube, baseline misfit.Baseline,
+) (s *scorer, err error) {
+	s = &scorer{Baseline: baseline, model: m, gain: 1, steps: m.Steps()}
+	if baseline.Exposure != nil { // denoising would erase a small find, and make patches of the noise
+		s.steps = slices.DeleteFunc(s.steps, func(step hyperspectral.Step) bool { return step.Kind == hyperspectral.Denoise })
+	}
 	if s.own, err = m.OwnCube(ctx, cube); err != nil {
 		return nil, err
 	}
 	const perPixel = 4 + 8 + 4 + 4 + 1 // a BMU, a misfit, a score, a sample's pixel, and a flag
-	const copies = 3                   // of the weights: scales, and shapes both ways
-	need := perPixel*int64(s.own.Shape.Pixels()) + copies*8*int64(len(m.SOM.Weights.RawMatrix().Data)) + misfit.FitBytes
+	scales := 8 * int64(len(m.SOM.Weights.RawMatrix().Data))
+	need := perPixel*int64(s.own.Shape.Pixels()) + scales + misfit.FitBytes
 	if err := budget.Require(ctx, "scoring novelty", need); err != nil {
 		return nil, err
 	}
-	if s.seen, err = s.own.Repeat(ctx, m.Steps()); err != nil {
+	s.kept = steplist.Kept(s.steps, s.own.Channels)
+	if s.seen, err = s.own.Repeat(ctx, s.steps); err != nil {
 		return nil, err
 	}
 	for _, image := range m.Images() {
@@ -169,18 +225,33 @@ func newScorer(ctx context.Context, m *somrpm.SOMRPMModel, cube *hyperspectral.C
 	return s, nil
 }
 
+func (s *scorer) emptyShare(misfits []misfit.Misfit) float64 {
+	var empty float64
+	for _, m := range misfits {
+		if m.IsEmpty() {
+			empty++
+		}
+	}
+	return empty / float64(s.own.Info().Measured())
+}
+
 func (s *scorer) finish(ctx context.Context, misfits []misfit.Misfit) (*Map, error) {
-	if err := s.rematch(ctx, misfits); err != nil {
+	if err := s.useStandIns(misfits); err != nil {
 		return nil, err
 	}
 	result := &Map{Shape: slices.Clone(s.own.Shape), Scores: make([]float32, len(misfits)), ByDistance: s.Noise == nil}
+	emptyScore := float32(s.EmptyScore(s.emptyShare(misfits)))
 	var scored, flagged float64
 	for pixel, k := range s.bmu {
 		result.Scores[pixel] = float32(math.NaN())
 		if k < 0 {
 			continue
 		}
-		result.Scores[pixel] = float32(s.Score(misfits[pixel], k))
+		if misfits[pixel].IsEmpty() && !result.ByDistance {
+			result.Scores[pixel] = emptyScore
+		} else {
+			result.Scores[pixel] = float32(s.Score(misfits[pixel], k))
+		}
 		scored++
 		if result.Scores[pixel] > Threshold {
 			flagged++

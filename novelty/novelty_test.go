@@ -51,20 +51,24 @@ func changed(cube *hyperspectral.Cube, change func(pixel int, spectrum []float64
 	return testkit.Must(cubetest.Of(values, cube.Shape...).WithMask(cube.Mask()))
 }
 
-func TestNoveltyFollowsChemistryAndNotBrightness(t *testing.T) {
+func TestNoveltyFollowsChemistryAndNotTheBrightnessThatIsTakenOut(t *testing.T) {
 	scene := testkit.NewScene(1, 50, 50, 40, 500)
 	cube, rng := cubetest.Of(scene.Counts, 50, 50), testkit.Rand(2)
 	inPatch := func(pixel int) bool { return pixel/50 >= 10 && pixel/50 < 14 && pixel%50 >= 30 && pixel%50 < 36 }
-	next := changed(cube, func(pixel int, spectrum []float64) {
-		gain := 0.5 + 1.5*float64(pixel/50%2)
+	var gains [2]float64 // of alternate rows
+	redraw := func(pixel int, spectrum []float64) {
 		for c := range spectrum {
-			spectrum[c] = distuv.Poisson{Lambda: gain * scene.Signal.At(pixel, c), Src: rng}.Rand()
+			spectrum[c] = distuv.Poisson{Lambda: gains[pixel/50%2] * scene.Signal.At(pixel, c), Src: rng}.Rand()
 		}
 		if inPatch(pixel) {
 			spectrum[24] += 60
 		}
-	})
+	}
 	for _, steps := range []string{"channels=5-39", "tic", "tic,sqrt"} {
+		if gains = [2]float64{1, 1}; strings.HasPrefix(steps, "tic") {
+			gains = [2]float64{0.5, 2}
+		}
+		next := changed(cube, redraw)
 		m, own := learn(t, cube, somrpm.Recipe{SOM: som.Options{Size: 10, Epochs: 20}, Steps: cubetest.Steps(steps)})
 		var file bytes.Buffer
 		testkit.Check(m.Write(&file))

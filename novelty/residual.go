@@ -14,7 +14,6 @@ import (
 	"github.com/somrpm/somrpm/internal/kernel"
 	"github.com/somrpm/somrpm/internal/misfit"
 	"github.com/somrpm/somrpm/internal/parallel"
-	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/internal/tabular"
 )
 
@@ -53,30 +52,31 @@ func (s *scorer) rows(neuron int32) (weights, scales []float64) {
 	return s.model.SOM.Weights.RawRowView(int(neuron)), s.scales.Row(int(neuron))
 }
 
-// gain returns the factor by which a neuron's weights best fit a spectrum, and the spectrum's size.
-func (s *scorer) gain(spectrum []float64, neuron int32) (gain, size float64) {
+// bestGain returns the factor by which a neuron's weights best fit a spectrum.
+func (s *scorer) bestGain(spectrum []float64, neuron int32) float64 {
 	weights, scales := s.rows(neuron)
 	weights, scales = weights[:len(spectrum)], scales[:len(spectrum)]
-	var shared, own, total float64
+	var shared, own float64
 	for c, v := range spectrum {
 		v, w := v*scales[c], weights[c]*scales[c]
-		shared, own, total = shared+v*w, own+w*w, total+math.Abs(v)
+		shared, own = shared+v*w, own+w*w
 	}
 	if own == 0 {
-		return 0, total
+		return 0
 	}
-	return max(shared/own, 0), total
+	return max(shared/own, 0)
 }
 
 // residual replaces a spectrum by its residual, in units of the noise, and returns the size that it had.
 func (s *scorer) residual(spectrum []float64, neuron int32) (size float64) {
 	gain := 1.0
-	if s.Noise != nil {
-		gain, size = s.gain(spectrum, neuron)
+	if s.Noise != nil && s.Exposure == nil {
+		gain = s.bestGain(spectrum, neuron)
 	}
 	weights, scales := s.rows(neuron)
 	weights, scales = weights[:len(spectrum)], scales[:len(spectrum)]
 	for c, v := range spectrum {
+		size += math.Abs(v * scales[c])
 		spectrum[c] = (v - gain*weights[c]) * scales[c]
 	}
 	return size
@@ -142,18 +142,19 @@ func floorOf(noise []float64) float64 {
 	return ofMedian*tabular.Quantile(slices.Clone(noise), 0.5) + ofMean*stat.Mean(noise, nil) + least
 }
 
+// total sums the sizes of a measured spectrum's values, in the channels that the model uses.
+func (s *scorer) total(measured []float64) (total float64) {
+	for _, c := range s.kept {
+		total += math.Abs(measured[c])
+	}
+	return total
+}
+
 // misfits returns one for every pixel that has a neuron.
 func (s *scorer) misfits(ctx context.Context) ([]misfit.Misfit, error) {
-	s.setScales(s.Noise)
-	misfits, kept := make([]misfit.Misfit, len(s.bmu)), steplist.Kept(s.model.Steps(), s.own.Channels)
-	brightness := func(measured []float64) float32 {
-		var total float64
-		for _, c := range kept {
-			total += math.Abs(measured[c])
-		}
-		return float32(math.Log(total))
-	}
-	isProcessed := len(s.model.Steps()) > 0
+	misfits := make([]misfit.Misfit, len(s.bmu))
+	brightness := func(measured []float64) float32 { return float32(math.Log(s.total(measured) / s.gain)) }
+	isProcessed := len(s.steps) > 0 || s.gain != 1
 	err := scan(ctx, s.seen, func(pixel int, spectrum []float64) {
 		if !isProcessed {
 			misfits[pixel].Brightness = brightness(spectrum)

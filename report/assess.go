@@ -69,8 +69,9 @@ func recall(dir string, m *somrpm.SOMRPMModel) (none page.Contents, _ error) {
 	state, images := stateOf(m).Only(modelfile.ScoresPart), m.Images()
 	var saved struct {
 		sampleSummary
-		Fidelity *metrics.Fidelity
-		Samples  []sampleSummary
+		Fidelity   *metrics.Fidelity
+		Brightness *float64
+		Samples    []sampleSummary
 	}
 	text, err := os.ReadFile(ledger.Current(dir, summaryName, state))
 	if err := cmp.Or(err, json.Unmarshal(text, &saved)); err != nil {
@@ -84,7 +85,10 @@ func recall(dir string, m *somrpm.SOMRPMModel) (none page.Contents, _ error) {
 	}
 	a := &study.Assessment{Model: new(*m), Fidelity: saved.Fidelity, Speckle: saved.Speckle, Unfamiliar: saved.Unfamiliar}
 	for i, image := range images {
-		scores := &novelty.Map{Shape: image.Info().Shape, Flagged: saved.Samples[i].Unfamiliar}
+		scores := &novelty.Map{
+			Shape: image.Info().Shape, Flagged: saved.Samples[i].Unfamiliar, Brightness: saved.Brightness,
+			Places: saved.Samples[i].Places,
+		}
 		path := ledger.Current(dir, sampleDir(image.Name(), len(images))+noveltyName, state)
 		if scores.Scores, err = readScores(path, scores.Shape.Pixels()); err != nil {
 			return none, err

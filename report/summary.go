@@ -24,7 +24,9 @@ type summary struct {
 	Seconds    seconds            `json:"seconds"`
 	Settings   settings           `json:"settings"`
 	Cube       hyperspectral.Info `json:"cube"`
-	Unfamiliar float64            `json:"unfamiliar"` // the share that novelty flags
+	Unfamiliar float64            `json:"unfamiliar"`           // the share that novelty flags
+	Brightness *float64           `json:"brightness,omitempty"` // of an applied cube, over the training data's
+	Places     int                `json:"places"`
 	Unusual    []page.Place       `json:"unusual,omitempty"`
 	SeedKept   uint64             `json:"seed_kept"`
 	Pixels     int                `json:"pixels"`
@@ -41,6 +43,7 @@ type sampleSummary struct {
 	LeftOut    page.LeftOut       `json:"left_out"`
 	Speckle    float64            `json:"speckle"`
 	Unfamiliar float64            `json:"unfamiliar"`
+	Places     int                `json:"places"`
 	Unusual    []page.Place       `json:"unusual,omitempty"`
 }
 
@@ -94,15 +97,19 @@ func (r *run) summary() summary {
 		Pixels:     len(m.SOM.BMU),
 		LeftOut:    page.LeftOutOf(a.Images...),
 		Unfamiliar: a.Unfamiliar,
+		Brightness: a.Images[0].Novelty.Brightness,
 		Unusual:    slices.Concat(places...),
 		RPM:        []rpmSummary{},
 		History:    m.SOM.History,
+	}
+	for _, image := range a.Images {
+		s.Places += image.Novelty.Places
 	}
 	for i := 0; i < len(a.Images) && len(a.Images) > 1; i++ {
 		image := a.Images[i]
 		s.Samples = append(s.Samples, sampleSummary{
 			Name: image.Name(), Cube: briefly(image.Info()), Pixels: image.Info().Measured(), LeftOut: page.LeftOutOf(image),
-			Speckle: image.Speckle, Unfamiliar: image.Novelty.Flagged, Unusual: places[i],
+			Speckle: image.Speckle, Unfamiliar: image.Novelty.Flagged, Places: image.Novelty.Places, Unusual: places[i],
 		})
 	}
 	for i, rigidity := range r.rigidities {

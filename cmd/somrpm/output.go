@@ -64,6 +64,9 @@ func (o *output) sayResult(cmd *cobra.Command, result *study.Assessment) {
 	for _, image := range result.Images {
 		info := image.Info()
 		sayChoices(cmd, info)
+		if change := page.BrightnessChange(image.Novelty); change != "" {
+			say(cmd, "%s", change)
+		}
 		if image.Novelty.ByDistance {
 			say(cmd, "The model has no record of its noise, so novelty is by distance alone; fit it again for better")
 		}

@@ -251,15 +251,13 @@ func (r *fitRun) checkNovelty(t *testing.T) {
 		if len(r.images) > 1 {
 			where = " in " + im.Name
 		}
-		kit.WantPhrase(
-			t,
-			r.said,
-			"Novelty%s: %.2g%% of the pixels are unusual, in %d place",
-			where,
-			100*sample.Unfamiliar,
-			len(clusters),
-		)
-		kit.WantEqual(t, "the places listed", len(sample.Unusual), min(len(clusters), 8))
+		places := 0
+		for places < len(clusters) && clusters[places]["beyond_chance"] == "true" {
+			places++
+		}
+		count := strings.Replace(fmt.Sprintf(" %d place", places), " 0 ", " no ", 1)
+		kit.WantPhrase(t, r.said, "Novelty%s: %.2g%% of the pixels are flagged, with%s", where, 100*sample.Unfamiliar, count)
+		kit.WantEqual(t, "the places listed", len(sample.Unusual), min(places, 8))
 		for n, cluster := range clusters {
 			axes := []string{"row", "col", "depth"}[:len(im.Shape)]
 			at := kit.Each(len(axes), func(axis int) int { return cluster.Int(axes[axis]) })
@@ -307,8 +305,8 @@ func shortened(label string) string { return strings.Replace(label, "86.096431",
 
 func checkStain(t *testing.T, stained *kit.Specimen) {
 	stain := kit.ReadCSV("applied/unusual.csv")[0]
-	kit.WantEqual(t, "the stain", stain.Cells("pixels", "row_min", "row_max", "col_min", "col_max", "label"),
-		[]any{8, stainFrom[0], stainTo[0], stainFrom[1], stainTo[1], stained.Labels[7]})
+	kit.WantEqual(t, "the stain", stain.Cells("pixels", "row_min", "row_max", "col_min", "col_max", "label", "beyond_chance"),
+		[]any{8, stainFrom[0], stainTo[0], stainFrom[1], stainTo[1], stained.Labels[7], true})
 	kit.WantEqual(t, "the stain has an excess", stain.Int("excess") > 0, true)
 	kit.WantClose(
 		t,

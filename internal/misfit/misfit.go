@@ -21,6 +21,11 @@ type Baseline struct {
 	Usual []Knot `json:"usual"`
 	// Thresholds has one for each neuron, in spreads above the median misfit.
 	Thresholds []float64 `json:"thresholds"`
+	// Exposure is that of the training pixels. A baseline of format 2 has none, and its misfits
+	// are measured otherwise: after any denoising, and from each neuron at its best gain.
+	Exposure *Exposure `json:"exposure,omitempty"`
+	// StandIns has, for each neuron that one small spot won, the neuron against which its pixels are scored.
+	StandIns map[int32]int32 `json:"stand_ins,omitempty"`
 }
 
 // A Knot is the median misfit at some brightness, and the spread from there to the upperShare.
@@ -32,8 +37,8 @@ type Knot struct {
 
 const (
 	upperShare = 0.9
-	// Thresholds are set so that at most this share of the training pixels are flagged.
-	mostFlagged = 0.01
+	// MostFlagged is the share of the training pixels that lie above the thresholds.
+	MostFlagged = 0.01
 	leastSpread = 0.01
 
 	calibrationPixels = 1 << 16
@@ -45,7 +50,11 @@ const (
 func (d *Baseline) Check(neurons, channels int) error {
 	isSound := len(d.Thresholds) == neurons && len(d.Usual) > 0 &&
 		(d.Noise == nil || len(d.Noise) == channels && slices.Min(d.Noise) > 0) &&
-		!slices.ContainsFunc(d.Usual, func(k Knot) bool { return !(k.Spread > 0) })
+		!slices.ContainsFunc(d.Usual, func(k Knot) bool { return !(k.Spread > 0) }) &&
+		(d.Exposure == nil || d.Exposure.Total >= 0 && d.Exposure.Empty >= 0)
+	for _, standIn := range d.StandIns {
+		isSound = isSound && standIn >= 0 && int(standIn) < neurons
+	}
 	if !isSound {
 		return errors.New("the baseline of novelty does not fit the SOM")
 	}
@@ -60,7 +69,7 @@ func (d *Baseline) fit(examples []Example, neurons int) {
 	const leastMargin = 0.5 // in spreads, for data with no noise
 	byNeuron := make([][]float64, neurons)
 	for _, e := range examples {
-		byNeuron[e.Neuron] = append(byNeuron[e.Neuron], d.standardised(e.Misfit))
+		byNeuron[e.Neuron] = append(byNeuron[e.Neuron], d.Standardised(e.Misfit))
 	}
 	d.Thresholds = make([]float64, neurons)
 	var excesses []float64
@@ -70,7 +79,7 @@ func (d *Baseline) fit(examples []Example, neurons int) {
 			excesses = append(excesses, v-d.Thresholds[k])
 		}
 	}
-	floats.AddConst(max(tabular.Quantile(excesses, 1-mostFlagged), leastMargin), d.Thresholds)
+	floats.AddConst(max(tabular.Quantile(excesses, 1-MostFlagged), leastMargin), d.Thresholds)
 }
 
 // prior is for misfits. Distances have no common level to fall back on.
@@ -111,8 +120,8 @@ func (d *Baseline) fitKnots(examples []Example) {
 	}
 }
 
-// standardised returns how many spreads a misfit is above the median for its brightness.
-func (d *Baseline) standardised(m Misfit) float64 {
+// Standardised returns how many spreads a misfit is above the median for its brightness.
+func (d *Baseline) Standardised(m Misfit) float64 {
 	brightness := float64(m.Brightness)
 	above := sort.Search(len(d.Usual), func(i int) bool { return d.Usual[i].Brightness > brightness })
 	usual := d.Usual[max(above-1, 0)]
@@ -134,17 +143,31 @@ func (d *Baseline) standardised(m Misfit) float64 {
 
 // Score is 1 at the threshold. It halves with each spread below that, and rises in a straight line above.
 func (d *Baseline) Score(m Misfit, neuron int32) float64 {
-	excess := d.standardised(m) - d.Thresholds[neuron]
+	excess := d.Standardised(m) - d.Thresholds[neuron]
 	if excess > 0 {
 		return 1 + math.Ln2*excess
 	}
 	return math.Exp2(excess)
 }
 
+// Excess returns how many spreads a flagged pixel's score is above the threshold.
+func Excess(score float32) float64 { return (float64(min(score, math.MaxFloat32)) - 1) / math.Ln2 }
+
+// Tail returns the mean excess of the pixels that chance flags, if their number
+// goes on falling as it does from the upperShare to the threshold.
+func (d *Baseline) Tail() float64 {
+	const ofNormal = 0.35 // no tail is taken to be lighter
+	threshold := tabular.Quantile(slices.Clone(d.Thresholds), 0.5)
+	return max((threshold-1)/math.Log((1-upperShare)/MostFlagged), ofNormal)
+}
+
 // A Misfit is the logarithms of a pixel's residual, over its spectrum's size, and of its measured total.
 type Misfit struct{ Size, Brightness float32 }
 
-// Least is the misfit of a spectrum that its neuron explains to within rounding, or of an empty one.
+// IsEmpty reports whether the pixel's measured values are all zero.
+func (m Misfit) IsEmpty() bool { return math.IsInf(float64(m.Brightness), -1) }
+
+// Least is the misfit of a spectrum that its neuron explains to within rounding.
 const Least = 1e-6
 
 // An Example is a training pixel.

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
@@ -66,12 +67,35 @@ func scoresOf(r *study.Assessment) (scores []score) {
 	add("Quantisation error", "%.3g", errors.QuantisationError,
 		"The mean distance from a spectrum to its neuron. Compare it only between fits with the same preprocessing.")
 	add("Unusual pixels", "%.1f%%", 100*r.Unfamiliar, graded(r.Unfamiliar, 0.05, 0.015,
-		"The map does not explain much of the sample.", "Somewhat more pixels are flagged than the 1% that chance gives.",
-		"No more pixels are flagged than chance gives. Any cluster of them may still be a rare material."))
+		"The map does not explain these as well as it does its training data, of which about 1% is flagged by chance.",
+		"Somewhat more pixels are flagged than the 1% of the training data that chance gives.",
+		"No more pixels are flagged than about the 1% that chance gives. Any place that stands out is listed below."))
+	for _, image := range r.Images {
+		if brightness := image.Novelty.Brightness; brightness != nil {
+			add("Brightness", "%.3g×", *brightness,
+				cmp.Or(BrightnessChange(image.Novelty), "The cube is about as bright as the training data")+".")
+		}
+	}
 	return scores
 }
 
-// A Place is a cluster of unusual pixels, in words.
+// BrightnessChange says how much brighter or dimmer an applied cube is than the training data, or else is empty.
+func BrightnessChange(scores *novelty.Map) string {
+	const noticeable = 1.05
+	const format = "The cube as a whole is %s than the training data: a typical pixel's total is %.3g times theirs"
+	switch brightness := scores.Brightness; {
+	case brightness == nil:
+	case *brightness == 0:
+		return "The cube is dimmer than the training data: all or nearly all of its pixels are empty"
+	case *brightness >= noticeable:
+		return fmt.Sprintf(format, "brighter", *brightness)
+	case *brightness <= 1/noticeable:
+		return fmt.Sprintf(format, "dimmer", *brightness)
+	}
+	return ""
+}
+
+// A Place is a cluster of unusual pixels that chance does not explain, in words.
 type Place struct {
 	Where    string  `json:"where"`
 	Pixels   int     `json:"pixels"`
@@ -79,10 +103,10 @@ type Place struct {
 	Channels string  `json:"channels"`
 }
 
-// Places returns the strongest few of an image's clusters. The prefix names that image.
+// Places returns the strongest few of an image's places. The prefix names that image.
 func Places(scores *novelty.Map, rowNames []string, prefix string) (places []Place) {
 	const most = 8
-	for _, c := range scores.Clusters[:min(len(scores.Clusters), most)] {
+	for _, c := range scores.Clusters[:min(scores.Places, len(scores.Clusters), most)] {
 		var labels []string
 		for _, d := range c.Channels {
 			labels = append(labels, sheet.ShortLabel(d.Label))

@@ -148,7 +148,7 @@ func Heat(title string, cube hyperspectral.Info, values []float64, scale render.
 // Novelty shows the scores of a cube's pixels, with the threshold in the middle of the scale.
 func Novelty(cube hyperspectral.Info, scores *novelty.Map) Image {
 	return Image{
-		Title: "Novelty: pixels above 1 are unusual", Info: cube, Scale: &render.Scale{High: 2 * novelty.Threshold},
+		Title: "Novelty: pixels above 1 are flagged", Info: cube, Scale: &render.Scale{High: 2 * novelty.Threshold},
 		Values: func(pixel int) float64 { return float64(scores.Scores[pixel]) },
 	}.InRamp("")
 }
