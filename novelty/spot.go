@@ -22,27 +22,29 @@ type territory struct {
 type site struct {
 	image      *scorer
 	pixel      int
+	place      []float64
 	brightness float32
 }
 
 // findStandIns finds the neurons that were won by one small spot, which is unlike the rest of the training data.
-// Such a neuron fits its spot only because it was made from it, so the nearest widespread neuron stands in for it.
+// Such a neuron fits its spot only because it was made from it, so the nearest one from elsewhere stands in for it.
 func findStandIns(ctx context.Context, scorers []*scorer, misfits [][]misfit.Misfit) (map[int32]int32, error) {
 	som := scorers[0].model.SOM
 	const smallShare, smallArea, mostShare = 0.01, 200, 0.05
 	pixels := float64(len(som.BMU))
 	area := max(smallShare*pixels, min(smallArea, mostShare*pixels)) // of the largest spot
 	territories := territoriesOf(scorers, misfits)
-	isLocal := make([]bool, len(territories))
-	for k, t := range territories {
-		isLocal[k] = t.isWithin(area)
-	}
+	radius := math.Sqrt(area / math.Pi)
 
 	standIns := map[int32]int32{}
 	distances := make([]float64, len(territories))
 	for k, t := range territories {
-		const leastPixels = 4
-		if !isLocal[k] || t.pixels < leastPixels {
+		const leastPixels, most = 4, 2.0 / 3
+		if t.pixels < leastPixels || float64(t.pixels) > area {
+			continue
+		}
+		centre := slices.IndexFunc(t.sample, func(s site) bool { return t.shareNear(s, radius) > most })
+		if centre < 0 {
 			continue
 		}
 		for other := range distances {
@@ -50,14 +52,15 @@ func findStandIns(ctx context.Context, scorers []*scorer, misfits [][]misfit.Mis
 		}
 		order := tabular.RowMajor(len(distances))
 		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(distances[a], distances[b]) })
-		alike := 0 // a material that fills many local neurons is no spot
+		alike := 0 // the spot and its rim: a material that fills more is no spot
 		i := slices.IndexFunc(order, func(other int) bool {
-			if isLocal[other] {
+			isElsewhere := territories[other].shareNear(t.sample[centre], 2*radius) < 1-most
+			if !isElsewhere {
 				alike += territories[other].pixels
 			}
-			return !isLocal[other]
+			return isElsewhere
 		})
-		if i < 0 || float64(alike) > area {
+		if i < 0 || float64(alike) > 2*area {
 			continue
 		}
 		isUnlike, err := t.isUnlike(int32(order[i]))
@@ -82,11 +85,15 @@ func territoriesOf(scorers []*scorer, misfits [][]misfit.Misfit) []territory {
 	for i, s := range scorers {
 		mask := s.own.Mask()
 		for pixel, k := range s.bmu {
-			if k < 0 || !mask.Has(pixel) {
+			if k < 0 || !mask.Has(pixel) || s.own.Shape.IsTable() { // whose rows lie nowhere
 				continue
 			}
 			if t := &territories[k]; len(t.sample)*t.pixels <= met[k]*enough {
-				t.sample = append(t.sample, site{s, pixel, misfits[i][pixel].Brightness})
+				var place []float64
+				for _, index := range s.own.Shape.Place(pixel) {
+					place = append(place, float64(index))
+				}
+				t.sample = append(t.sample, site{s, pixel, place, misfits[i][pixel].Brightness})
 			}
 			met[k]++
 		}
@@ -94,37 +101,18 @@ func territoriesOf(scorers []*scorer, misfits [][]misfit.Misfit) []territory {
 	return territories
 }
 
-// isWithin reports whether most of the pixels lie in a disc of some area. A table's rows lie nowhere.
-func (t territory) isWithin(area float64) bool {
-	if float64(t.pixels) > area {
-		return false
-	}
-	places := make([][]float64, len(t.sample))
-	for i, s := range t.sample {
-		if s.image.own.Shape.IsTable() {
-			return false
-		}
-		for _, index := range s.image.own.Shape.Place(s.pixel) {
-			places[i] = append(places[i], float64(index))
+// shareNear returns the share of the pixels that lie within some radius of a site. It is NaN if there are none.
+func (t territory) shareNear(centre site, radius float64) float64 {
+	var near float64
+	for _, s := range t.sample {
+		if s.image == centre.image && floats.Distance(s.place, centre.place, 2) <= radius {
+			near++
 		}
 	}
-	const most = 2.0 / 3
-	radius := math.Sqrt(area / math.Pi)
-	for i, centre := range t.sample {
-		near := 0
-		for j, s := range t.sample {
-			if s.image == centre.image && floats.Distance(places[i], places[j], 2) <= radius {
-				near++
-			}
-		}
-		if float64(near) > most*float64(len(t.sample)) {
-			return true
-		}
-	}
-	return t.pixels == 0
+	return near / float64(len(t.sample))
 }
 
-// isUnlike reports whether far more of the pixels than chance gives would be flagged on another neuron.
+// isUnlike reports whether over half of the pixels would be flagged on another neuron.
 func (t territory) isUnlike(neuron int32) (bool, error) {
 	flagged := 0
 	for _, s := range t.sample {
@@ -136,8 +124,7 @@ func (t territory) isUnlike(neuron int32) (bool, error) {
 			flagged++
 		}
 	}
-	const leastShare = 0.5
-	return float64(flagged) > leastShare*float64(len(t.sample)), nil
+	return 2*flagged > len(t.sample), nil
 }
 
 // useStandIns moves the pixels of spots to their stand-ins.

@@ -80,7 +80,8 @@ func recall(dir string, m *somrpm.SOMRPMModel) (none page.Contents, _ error) {
 	if len(images) == 1 {
 		saved.Samples = []sampleSummary{saved.sampleSummary}
 	}
-	if len(saved.Samples) != len(images) || saved.Fidelity == nil {
+	listsChance := len(saved.Unusual) > saved.Places // as the report of a model of format 2 does
+	if len(saved.Samples) != len(images) || saved.Fidelity == nil || listsChance {
 		return none, fs.ErrNotExist
 	}
 	a := &study.Assessment{Model: new(*m), Fidelity: saved.Fidelity, Speckle: saved.Speckle, Unfamiliar: saved.Unfamiliar}

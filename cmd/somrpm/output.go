@@ -69,6 +69,8 @@ func (o *output) sayResult(cmd *cobra.Command, result *study.Assessment) {
 		}
 		if image.Novelty.ByDistance {
 			say(cmd, "The model has no record of its noise, so novelty is by distance alone; fit it again for better")
+		} else if m := result.Model; m.Origin.Applied && m.Novelty.Exposure == nil {
+			say(cmd, "The model has no record of its brightness, so novelty leaves gain aside; fit it again to check that")
 		}
 		if incomplete := info.LeftOut.Incomplete.Count(); incomplete > info.Measured() {
 			say(cmd, "Only %d pixels are whole, against %d that lack a few channels, so the map and its novelty are less sure",
