@@ -154,10 +154,10 @@ func (s *scorer) total(measured []float64) (total float64) {
 func (s *scorer) misfits(ctx context.Context) ([]misfit.Misfit, error) {
 	misfits := make([]misfit.Misfit, len(s.bmu))
 	brightness := func(measured []float64) float32 { return float32(math.Log(s.total(measured) / s.gain)) }
-	isProcessed := len(s.steps) > 0 || s.gain != 1
+	isProcessed := len(s.steps) > 0
 	err := scan(ctx, s.seen, func(pixel int, spectrum []float64) {
 		if !isProcessed {
-			misfits[pixel].Brightness = brightness(spectrum)
+			misfits[pixel].Brightness = float32(math.Log(s.total(spectrum)))
 		}
 		misfits[pixel].Size = s.sizeOf(spectrum, s.bmu[pixel])
 	})

@@ -8,7 +8,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/misfit"
+	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/internal/tabular"
 )
 
@@ -35,6 +37,10 @@ func findStandIns(ctx context.Context, scorers []*scorer, misfits [][]misfit.Mis
 	area := max(smallShare*pixels, min(smallArea, mostShare*pixels)) // of the largest spot
 	territories := territoriesOf(scorers, misfits)
 	radius := math.Sqrt(area / math.Pi)
+	spread := 1.0 // denoising gives a spot a rim of neurons that are halfway to it
+	if steplist.Has(scorers[0].model.Steps(), hyperspectral.Denoise) {
+		spread = 2
+	}
 
 	standIns := map[int32]int32{}
 	distances := make([]float64, len(territories))
@@ -52,15 +58,15 @@ func findStandIns(ctx context.Context, scorers []*scorer, misfits [][]misfit.Mis
 		}
 		order := tabular.RowMajor(len(distances))
 		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(distances[a], distances[b]) })
-		alike := 0 // the spot and its rim: a material that fills more is no spot
+		alike := 0 // a material that fills many neurons is no spot
 		i := slices.IndexFunc(order, func(other int) bool {
-			isElsewhere := territories[other].shareNear(t.sample[centre], 2*radius) < 1-most
+			isElsewhere := territories[other].shareNear(t.sample[centre], spread*radius) <= most
 			if !isElsewhere {
 				alike += territories[other].pixels
 			}
 			return isElsewhere
 		})
-		if i < 0 || float64(alike) > 2*area {
+		if i < 0 || float64(alike) > spread*area {
 			continue
 		}
 		isUnlike, err := t.isUnlike(int32(order[i]))
