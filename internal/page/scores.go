@@ -67,9 +67,9 @@ func scoresOf(r *study.Assessment) (scores []score) {
 	add("Quantisation error", "%.3g", errors.QuantisationError,
 		"The mean distance from a spectrum to its neuron. Compare it only between fits with the same preprocessing.")
 	add("Unusual pixels", "%.1f%%", 100*r.Unfamiliar, graded(r.Unfamiliar, 0.05, 0.015,
-		"The map does not explain these as well as it does its training data, of which about 1% is flagged by chance.",
+		"The map does not explain these as it does its training data, where chance flags about 1%.",
 		"Somewhat more pixels are flagged than the 1% of the training data that chance gives.",
-		"No more pixels are flagged than about the 1% that chance gives. A place that stands out may still be a rare material."))
+		"No more than about the 1% that chance gives. A place that stands out may still be a rare material."))
 	for _, image := range r.Images {
 		if brightness := image.Novelty.Brightness; brightness != nil {
 			add("Brightness", "%.3g×", *brightness,
