@@ -13,6 +13,8 @@ from pathlib import Path
 
 import numpy as np
 import workloads
+from scipy.ndimage import gaussian_filter
+from scipy.special import softmax
 from sklearn.cluster import KMeans
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import adjusted_rand_score
@@ -24,7 +26,8 @@ BLOCKS = 5
 
 
 def fit(cube: Path, out: Path, steps: str) -> None:
-    subprocess.run([sys.argv[1], "fit", cube, "-o", out, "--preprocess", steps], check=True, capture_output=True)
+    command = [sys.argv[1], "fit", str(cube), "-o", str(out), "--preprocess", steps]
+    subprocess.run(command, check=True, capture_output=True)
 
 
 def segment(cube: Path, out: Path, *flags: str) -> Array:
@@ -48,6 +51,45 @@ def sims(out: Path) -> None:
     for flags, results in scores.items():
         indices, own = zip(*results, strict=True)
         print(f"sims {flags}: ARI {np.mean(indices):.3f}, least {min(indices):.3f}; rare phase apart in {sum(own)}")
+
+
+def maldi(out: Path) -> None:
+    cube, indices = out / "maldi.npy", []
+    for seed in SEEDS[:3]:
+        workloads.write("maldi", 160, 160, 300, str(cube), seed)
+        fit(cube, out, "channels=0-299")
+        indices.append(adjusted_rand_score(np.load(out / "maldi.truth.npy").ravel(), segment(cube, out)))
+    print(f"maldi: ARI {np.mean(indices):.3f}, least {min(indices):.3f}")
+
+
+def write_scene(path: Path, seed: int) -> Array:
+    """Write three to five smooth, similar reflectance spectra, one dark, mixed in 40% of the pixels, in uneven light."""
+    rng, count, side, bands = np.random.default_rng(seed), 3 + seed % 3, 90, 120
+
+    def smooth() -> Array:
+        curve = gaussian_filter(rng.standard_normal(bands), 0.08 * bands, mode="nearest")
+        return np.asarray((curve - curve.mean()) / curve.std())
+
+    common = 0.35 + 0.08 * smooth()
+    pure = np.array([common * np.exp(0.15 * smooth()) * rng.uniform(0.7, 1.3) for _ in range(count)])
+    pure[0] *= 0.15
+    fields = np.stack([workloads.smooth_field(rng, side, side, 0.05) for _ in range(count)], axis=-1)
+    for sharpness in np.arange(1, 12, 0.2):
+        shares = softmax(sharpness * fields, axis=-1)
+        if (shares.max(axis=-1) < 0.8).mean() < 0.4:
+            break
+    light = np.exp(0.2 * workloads.smooth_field(rng, side, side, 0.05))[..., None]
+    np.save(path, light * (shares @ pure) + rng.normal(0, 0.005, (side, side, bands)))
+    return np.asarray(shares.reshape(-1, count))
+
+
+def scenes(out: Path) -> None:
+    cube, indices = out / "scene.npy", []
+    for seed in SEEDS:
+        shares = write_scene(cube, seed)
+        fit(cube, out, "channels=0-119")
+        indices.append(adjusted_rand_score(shares.argmax(axis=1), segment(cube, out)))
+    print(f"reflectance: ARI {np.mean(indices):.3f}, least {min(indices):.3f}")
 
 
 def slabs(truth: Array) -> Array:
@@ -103,3 +145,5 @@ if __name__ == "__main__":
         pines(Path(sys.argv[2]), Path(scratch))
         barley(Path(sys.argv[2]), Path(scratch))
         sims(Path(scratch))
+        maldi(Path(scratch))
+        scenes(Path(scratch))

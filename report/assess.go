@@ -61,8 +61,9 @@ func recall(dir string, m *somrpm.SOMRPMModel) (none page.Contents, _ error) {
 	var saved struct {
 		sampleSummary
 		study.Causes
-		Fidelity *metrics.Fidelity
-		Samples  []sampleSummary
+		Fidelity   *metrics.Fidelity
+		Brightness *float64
+		Samples    []sampleSummary
 	}
 	text, err := os.ReadFile(ledger.Current(dir, summaryName, state))
 	if err := cmp.Or(err, json.Unmarshal(text, &saved)); err != nil {
@@ -71,12 +72,16 @@ func recall(dir string, m *somrpm.SOMRPMModel) (none page.Contents, _ error) {
 	if len(images) == 1 {
 		saved.Samples = []sampleSummary{saved.sampleSummary}
 	}
-	if len(saved.Samples) != len(images) || saved.Fidelity == nil {
+	listsChance := len(saved.Unusual) > saved.Places // as the report of a model of format 2 does
+	if len(saved.Samples) != len(images) || saved.Fidelity == nil || listsChance {
 		return none, fs.ErrNotExist
 	}
 	a := &study.Assessment{Model: new(*m), Fidelity: saved.Fidelity, Causes: saved.Causes, Speckle: saved.Speckle, Unfamiliar: saved.Unfamiliar}
 	for i, image := range images {
-		scores := &novelty.Map{Shape: image.Info().Shape, Flagged: saved.Samples[i].Unfamiliar}
+		scores := &novelty.Map{
+			Shape: image.Info().Shape, Flagged: saved.Samples[i].Unfamiliar, Brightness: saved.Brightness,
+			Places: saved.Samples[i].Places,
+		}
 		path := ledger.Current(dir, sampleDir(image.Name(), len(images))+noveltyName, state)
 		if scores.Scores, err = readScores(path, scores.Shape.Pixels()); err != nil {
 			return none, err
