@@ -265,6 +265,89 @@ neuron:
 	VZEROUPPER
 	RET
 
+// func sweepAVX512(leaders *Leaders, scores, bias, weights *float32, stride int, index *int32, values *float32, terms int, margin *float32)
+// It equals sweepGo.
+TEXT ·sweepAVX512(SB), NOSPLIT, $0-72
+	MOVQ leaders+0(FP), AX
+	MOVQ scores+8(FP), BX
+	MOVQ bias+16(FP), CX
+	MOVQ weights+24(FP), DX
+	MOVQ stride+32(FP), SI
+	MOVQ index+40(FP), DI
+	MOVQ values+48(FP), R8
+	MOVQ terms+56(FP), R9
+	MOVQ margin+64(FP), R10
+	VMOVUPD 0(CX), Z0
+	VMOVUPD 64(CX), Z1
+	VMOVUPD 128(CX), Z2
+	VMOVUPD 192(CX), Z3
+	VMOVUPD 256(CX), Z4
+
+term:
+	MOVLQSX 0(DI), R11
+	IMULQ SI, R11
+	ADDQ DX, R11
+	VBROADCASTSS 0(R8), Z5
+	VMOVUPD 0(R11), Z6
+	VFMADD231PS Z6, Z5, Z0
+	VMOVUPD 64(R11), Z6
+	VFMADD231PS Z6, Z5, Z1
+	VMOVUPD 128(R11), Z6
+	VFMADD231PS Z6, Z5, Z2
+	VMOVUPD 192(R11), Z6
+	VFMADD231PS Z6, Z5, Z3
+	VMOVUPD 256(R11), Z6
+	VFMADD231PS Z6, Z5, Z4
+	ADDQ $4, DI
+	ADDQ $4, R8
+	DECQ R9
+	JNZ term
+
+	// Store the scores, and mark those near the best.
+	VMOVUPD Z0, 0(BX)
+	VMOVUPD Z1, 64(BX)
+	VMOVUPD Z2, 128(BX)
+	VMOVUPD Z3, 192(BX)
+	VMOVUPD Z4, 256(BX)
+	VMAXPS Z1, Z0, Z5
+	VMAXPS Z2, Z5, Z5
+	VMAXPS Z3, Z5, Z5
+	VMAXPS Z4, Z5, Z5
+	VEXTRACTF64X4 $1, Z5, Y6
+	VMAXPS Y6, Y5, Y5
+	VEXTRACTF128 $1, Y5, X6
+	VMAXPS X6, X5, X5
+	VPERMILPS $78, X5, X6
+	VMAXPS X6, X5, X5
+	VPERMILPS $177, X5, X6
+	VMAXPS X6, X5, X5
+	VMOVSS X5, 0(AX)
+	VBROADCASTSS 0(AX), Z5
+	VBROADCASTSS 0(R10), Z6
+	VSUBPS Z6, Z5, Z6
+	VCMPPS $29, Z6, Z0, K1
+	KMOVW K1, R12
+	MOVQ R12, R11
+	VCMPPS $29, Z6, Z1, K1
+	KMOVW K1, R12
+	SHLQ $16, R12
+	ORQ R12, R11
+	MOVL R11, 4(AX)
+	VCMPPS $29, Z6, Z2, K1
+	KMOVW K1, R12
+	MOVQ R12, R11
+	VCMPPS $29, Z6, Z3, K1
+	KMOVW K1, R12
+	SHLQ $16, R12
+	ORQ R12, R11
+	MOVL R11, 8(AX)
+	VCMPPS $29, Z6, Z4, K1
+	KMOVW K1, R12
+	MOVQ R12, R11
+	MOVL R11, 12(AX)
+	VZEROUPPER
+	RET
+
 // func duelAVX512(wins *uint32, first, second, residual, margins *float32, terms *Duel)
 // It equals duelGo.
 TEXT ·duelAVX512(SB), NOSPLIT, $0-48

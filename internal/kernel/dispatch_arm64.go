@@ -100,3 +100,11 @@ func (l Level) duel(wins *[2]uint32, first, second, residual, margins *[Lanes]fl
 	}
 	duelNEON(&wins[0], &first[0], &second[0], &residual[0], &margins[0], terms)
 }
+
+func (l Level) sweep(leaders *Leaders, scores, bias *Strip, weights []Strip, index []int32, values []float32, margin *float32) {
+	if l == Portable {
+		sweepGo(leaders, scores, bias, weights, index, values, *margin)
+		return
+	}
+	sweepNEON(leaders, &scores[0], &bias[0], &weights[0][0], 4*StripWidth, &index[0], &values[0], len(index), margin)
+}

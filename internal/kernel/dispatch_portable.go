@@ -36,3 +36,7 @@ func (Level) multiply(_, _ *float64, _, _ int, _ *float64, _, _, _ int) {}
 func (Level) duel(wins *[2]uint32, first, second, residual, margins *[Lanes]float32, terms *Duel) {
 	duelGo(wins, first, second, residual, margins, terms)
 }
+
+func (Level) sweep(leaders *Leaders, scores, bias *Strip, weights []Strip, index []int32, values []float32, margin *float32) {
+	sweepGo(leaders, scores, bias, weights, index, values, *margin)
+}

@@ -11,6 +11,9 @@ func scoreAVX2(lower *float32, index *int32, count int, best, block, rows *float
 func shortlistAVX2(standings *Standing, lower *float32, index *int32, rows *float32, stride, count int, residual, floor *float32)
 
 //go:noescape
+func sweepAVX2(leaders *Leaders, scores, bias, weights *float32, stride int, index *int32, values *float32, terms int, margin *float32)
+
+//go:noescape
 func duelAVX2(wins *uint32, first, second, residual, margins *float32, terms *Duel)
 
 //go:noescape
@@ -45,6 +48,9 @@ func scoreAVX512(lower *float32, index *int32, count int, best, block, rows *flo
 
 //go:noescape
 func shortlistAVX512(standings *Standing, lower *float32, index *int32, rows *float32, stride, count int, residual, floor *float32)
+
+//go:noescape
+func sweepAVX512(leaders *Leaders, scores, bias, weights *float32, stride int, index *int32, values *float32, terms int, margin *float32)
 
 //go:noescape
 func duelAVX512(wins *uint32, first, second, residual, margins *float32, terms *Duel)

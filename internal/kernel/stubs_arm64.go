@@ -11,6 +11,9 @@ func scoreNEON(lower *float32, index *int32, count int, best, block, rows *float
 func shortlistNEON(standings *Standing, lower *float32, index *int32, rows *float32, stride, count int, residual, floor *float32)
 
 //go:noescape
+func sweepNEON(leaders *Leaders, scores, bias, weights *float32, stride int, index *int32, values *float32, terms int, margin *float32)
+
+//go:noescape
 func duelNEON(wins *uint32, first, second, residual, margins *float32, terms *Duel)
 
 //go:noescape

@@ -26,6 +26,7 @@ type routine struct {
 var routines = []routine{
 	{"score", scoreParams, "scoreGo", score},
 	{"shortlist", shortlistParams, "shortlistGo", shortlist},
+	{"sweep", sweepParams, "sweepGo", sweep},
 	{"duel", "wins *uint32, first, second, residual, margins *float32, terms *Duel", "duelGo", duel},
 	{"raise", "masks *uint32, leads, rises, fall *float32, stride, count int", "raiseGo", raise},
 	{"distance", "partial, x, y *float64, count int", "distanceGo", distance},

@@ -157,3 +157,51 @@ func duel(m machine, args []reg) {
 	m.storeMask(firstWins, wins.at(0))
 	m.storeMask(secondWins, wins.at(4))
 }
+
+const sweepParams = "leaders *Leaders, scores, bias, weights *float32, stride int, index *int32, values *float32, " +
+	"terms int, margin *float32"
+
+// sweep keeps a whole strip of scores in registers while it runs down a sample's values.
+func sweep(m machine, args []reg) {
+	leaders, scores, bias, weights, stride := args[0], args[1], args[2], args[3], args[4]
+	index, values, terms, margin := args[5], args[6], args[7], args[8]
+	const row, spare reg = 9, 10
+	const stripBytes, maskBits = 80 * 4, 32
+	size := m.vectorBytes()
+	vectors := stripBytes / size
+	factor, loaded := vec(vectors), vec(vectors+1)
+	for i := range vectors {
+		m.load(vec(i), bias.at(i*size))
+	}
+	loop(m, "term", terms, func() {
+		m.rowAddress(row, weights, stride, index.at(0))
+		m.broadcast32(factor, values.at(0))
+		for i := range vectors {
+			m.load(loaded, row.at(i*size))
+			m.fma32(vec(i), loaded, factor)
+		}
+		m.advance(index, 4)
+		m.advance(values, 4)
+	})
+
+	comment(m, "Store the scores, and mark those near the best.")
+	best, floor, mask := factor, loaded, row
+	for i := range vectors {
+		m.store(vec(i), scores.at(i*size))
+	}
+	m.do(max32, best, 0, vec(1))
+	for i := 2; i < vectors; i++ {
+		m.do(max32, best, best, vec(i))
+	}
+	m.storeGreatest32(best, floor, leaders.at(0))
+	m.broadcast32(best, leaders.at(0))
+	m.broadcast32(floor, margin.at(0))
+	m.do(sub32, floor, best, floor)
+	for i := range vectors {
+		lane := i * size / 4
+		m.maskAtLeast32(mask, spare, lane%maskBits, vec(i), floor)
+		if next := lane + size/4; next%maskBits == 0 || i == vectors-1 {
+			m.storeMask(mask, leaders.at(4+4*(lane/maskBits)))
+		}
+	}
+}

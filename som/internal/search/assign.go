@@ -16,7 +16,7 @@ func (s *Searcher) Assign(ctx context.Context) ([]int32, error) {
 	if s.bmu == nil {
 		s.bmu = make([]int32, s.samples.Rows)
 	}
-	if s.canSweep() {
+	if s.frame.isSwept {
 		s.last = work{scored: int64(len(s.all)) * int64(s.samples.Rows)}
 		return s.bmu, s.sweep(ctx)
 	}
@@ -106,17 +106,44 @@ func (s *Searcher) settle(w *worker) {
 			w.cursor.Prefetch(c.sample)
 		}
 		for _, c := range contests {
-			s.bmu[c.sample] = s.winner(w, c.sample, w.contenders[c.from:c.to])
+			contenders := w.contenders[c.from:c.to]
+			if strips := s.tally(&w.work, c.sample, contenders); strips == 0 || !s.enter(w, c.sample, strips) {
+				s.bmu[c.sample] = s.winner(w, c.sample, contenders)
+			}
+		}
+		if len(w.heat.index) > mostHeatValues {
+			s.finishHeat(w)
 		}
 	}
+	s.finishHeat(w)
 	w.waiting, w.contenders = w.waiting[:0], w.contenders[:0]
+}
+
+// tally counts the work of a contest. If sweeping the strips of its contenders is less, it returns those.
+func (s *Searcher) tally(done *work, sample int, contenders []int32) (strips uint64) {
+	const fewest = 4
+	if s.samples.IsEmpty(sample) {
+		return 0
+	}
+	done.contests++
+	if len(contenders) >= fewest && s.samples.IsSparse(sample) {
+		for _, j := range contenders {
+			strips |= 1 << (j / kernel.StripWidth % 64)
+		}
+		count := bits.OnesCount64(strips) * (1 + len(s.strips)/64)
+		if cost(count)*s.stripCost()+s.enteringCost() < cost(len(contenders)-1)*s.contrastCost() {
+			done.entries, done.strips = done.entries+1, done.strips+int64(count)
+			return strips
+		}
+	}
+	done.contenders += int64(len(contenders))
+	return 0
 }
 
 func (s *Searcher) winner(w *worker, sample int, contenders []int32) int32 {
 	if s.samples.IsEmpty(sample) {
 		return s.emptyWinner(w)
 	}
-	w.work.contest(contenders)
 	if s.samples.IsSparse(sample) {
 		if winner, isClear := s.sparseWinner(sample, contenders); isClear {
 			return winner
@@ -134,8 +161,8 @@ func (s *Searcher) emptyWinner(w *worker) int32 {
 	return w.emptyWinner
 }
 
-// sparseWinner compares scores x·w − ½‖w‖² from a sample's non-zero
-// values alone. The winner is clear if no comparison is within rounding of a tie.
+// sparseWinner compares scores x·w − ½‖w‖² from a sample's sparse
+// values alone, with both measured from the ground. The winner is clear if no comparison is within rounding of a tie.
 func (s *Searcher) sparseWinner(sample int, contenders []int32) (winner int32, isClear bool) {
 	winner = contenders[0]
 	for _, other := range contenders[1:] {

@@ -18,6 +18,9 @@ const (
 	decodingStep, storingStep = 1, 4 // a value of a row that is projected, and a coordinate of the result
 	streamingStep             = 0.1  // one stored coordinate, from memory
 
+	enteringSetUp, enteringStep = 20, 0.6 // a sparse row that joins a heat, and each of its values
+	stripSetUp, sweepingStep    = 6, 0.24 // a strip that it sweeps, and one vector of that for each value
+
 	disputeStep = 25 // trying the bounds of pairs on one sample
 
 	distanceOverhead = 64 // of a dense distance, in channels
@@ -66,8 +69,28 @@ func (s *Searcher) decidingCost(w work) cost {
 	t := s.samples
 	dense := 1 - t.Sparse
 	read := dense*s.readingCost() + t.Sparse*sparseFetch
-	distance := dense*s.vectorCost(t.Cols+distanceOverhead) + t.Sparse*(sparseProductSetUp+sparseProductStep*t.Fill)
-	return cost(w.disputes)*disputeStep + cost(w.contests)*read + cost(w.contenders)*distance
+	distance := dense*s.vectorCost(t.Cols+distanceOverhead) + t.Sparse*s.contrastCost()
+	sweeping := cost(w.entries)*s.enteringCost() + cost(w.strips)*s.stripCost()
+	return cost(w.disputes)*disputeStep + cost(w.contests)*read + cost(w.contenders)*distance + sweeping
+}
+
+// contrastCost is that of a sparse sample's product with one neuron.
+func (s *Searcher) contrastCost() cost { return sparseProductSetUp + sparseProductStep*s.samples.Fill }
+
+func (s *Searcher) enteringCost() cost { return enteringSetUp + enteringStep*s.samples.Fill }
+
+// stripCost is that of sweeping one.
+func (s *Searcher) stripCost() cost {
+	vectors := kernel.StripWidth / cost(2*s.samples.Level.Width())
+	if s.samples.Level == kernel.Portable {
+		vectors *= portableSlowdown
+	}
+	return stripSetUp + sweepingStep*vectors*s.samples.Fill
+}
+
+// sweepingCost is that of a pass with no frame.
+func (s *Searcher) sweepingCost() cost {
+	return s.enteringCost() + cost(stripsOf(s.weights.Rows))*s.stripCost()
 }
 
 // adoptionCost is that of storing the samples in a frame.

@@ -22,7 +22,12 @@
 // residuals, and for adjacent neurons that is far less than r times their sum.
 //
 // Float64 distances decide among those that are still left. For a sparse sample,
-// scores from its non-zero values come first, and settle the matter if one leads clearly.
+// scores from its few stored values come first, and settle the matter if one leads clearly.
+//
+// A sparse sample with many contenders is swept instead: it is scored in float32 against every
+// strip of 80 neurons that holds one, and float64 decides among any within a margin of the best. Where no
+// basis would pay, every sample sweeps every strip. A sparse sample and the weights are then measured
+// from the ground, which is the value that most samples have in each channel.
 //
 // Weights are local averages, so a few dozen of their own principal directions
 // leave q tiny. The basis and the centre affect only how many neurons are left.
@@ -83,6 +88,7 @@
 // additions. So each spread also has 8·c·(‖x‖² + ‖w‖²), for the block's longest
 // sample and both the old and the new neuron, and any growth of the neuron's margin.
 //
-// Two scores from a sparse sample's non-zero values are clearly apart if they
+// Two scores from a sparse sample's stored values are clearly apart if they
 // differ by more than (D+64)·2⁻⁴⁴ times the three squared lengths.
+// In a sweep of n values, each errs by less than (n+16)·2⁻²³·(‖x‖‖w‖ + ‖w‖²) more, for the longest neuron.
 package search

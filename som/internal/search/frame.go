@@ -3,6 +3,8 @@ package search
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/somrpm/somrpm/internal/kernel"
 	"github.com/somrpm/somrpm/som/internal/table"
 )
@@ -18,17 +20,22 @@ type frame struct {
 	level  kernel.Level
 	centre []float64
 	scale  float64
-	rank   int // the number of coordinates
+	rank   int       // the number of coordinates
+	ground []float64 // the samples'
+	// isSwept is set for a plain frame that is not used, since the samples are swept.
+	isSwept bool
 
 	// The rest is unset in a plain frame, which keeps every channel.
 	basis        kernel.Matrix // channels × rank
-	origin       []float64     // the zero vector's coordinates
-	centreSquare float64
+	origin       []float64     // the ground's coordinates
+	offset       []float64     // of the centre from the ground
+	centreSquare float64       // of that
 }
 
 // plainFrame returns a frame that is centred on the weights and scaled to them.
-func plainFrame(level kernel.Level, weights kernel.Matrix) *frame {
-	f := &frame{level: level, centre: make([]float64, weights.Cols), rank: weights.Cols}
+func plainFrame(samples *table.Table, weights kernel.Matrix) *frame {
+	level := samples.Level
+	f := &frame{level: level, ground: samples.Ground, centre: make([]float64, weights.Cols), rank: weights.Cols}
 	for j := range weights.Rows {
 		level.AddScaled(f.centre, 1/float64(weights.Rows), weights.Row(j))
 	}
@@ -48,9 +55,10 @@ func (f *frame) along(directions kernel.Matrix, rank int) *frame {
 	g := *f
 	g.rank, g.basis = rank, kernel.NewMatrix(len(f.centre), rank)
 	directions.TransposeTo(g.basis)
-	g.centreSquare = squaredLength(f.centre)
+	g.offset = floats.SubTo(make([]float64, len(f.centre)), f.centre, f.ground)
+	g.centreSquare = squaredLength(g.offset)
 	g.origin = make([]float64, g.basis.Stride)
-	f.level.Combine(g.origin, f.centre, kernel.Sequence(len(f.centre)), g.basis.Data, g.basis.Stride)
+	f.level.Combine(g.origin, g.offset, kernel.Sequence(len(f.centre)), g.basis.Data, g.basis.Stride)
 	for c, v := range g.origin {
 		g.origin[c] = -v
 	}
@@ -108,15 +116,15 @@ func (f *frame) project(w *worker, dst []projection, coordinates kernel.Matrix, 
 	}
 }
 
-// projectSparse takes the centre off afterwards, since centring would make the row dense.
+// projectSparse takes the centre off afterwards, since centring would make the row dense. It overwrites the row.
 func (f *frame) projectSparse(coordinates []float64, row table.Row) projection {
 	copy(coordinates, f.origin)
-	f.level.Combine(coordinates, row.Values, row.Index, f.basis.Data, f.basis.Stride)
 	var own, shared float64
-	for i, v := range row.Values {
-		own += v * v
-		shared += v * f.centre[row.Index[i]]
+	for i, channel := range row.Index {
+		v := row.Values[i] - f.ground[channel]
+		row.Values[i], own, shared = v, own+v*v, shared+v*f.offset[channel]
 	}
+	f.level.Combine(coordinates, row.Values, row.Index, f.basis.Data, f.basis.Stride)
 	return projection{coordinates, max(own-2*shared+f.centreSquare, 0), 2 * (own + f.centreSquare)}
 }
 

@@ -118,16 +118,26 @@ func TestSmallMovesLeaveFewRivals(t *testing.T) {
 }
 
 func TestSweepOfSparseSamplesIsExact(t *testing.T) {
-	rng := testkit.Rand(4)
-	data := testkit.Counts(rng, 600, 300)
-	clear(data.RawRowView(7))
-	weights := trickyWeights(rng, data, 150)
-	for _, level := range kernel.Available() {
-		s := New(testkit.Must(table.Load(t.Context(), testkit.OnDisk{Dense: data}, level, 2, 1<<30)), 2, 1<<30)
-		impose(t, s, frameFor(t, s, weights, 0), weights)
-		if !s.canSweep() {
-			t.Fatal("these samples should be swept")
+	for seed, c := range [][2]float64{{1, 0}, {1e25, 0}, {1e-25, 0}, {1e-163, 0}, {0.37, -1.3}, {1, 1e7}} {
+		rng, scale, shift := testkit.Rand(uint64(seed)), c[0], c[1]
+		data := testkit.Counts(rng, 600, 300)
+		clear(data.RawRowView(7))
+		data.Set(300, 5, 1e12)
+		data.Apply(func(_, c int, v float64) float64 { return (v + shift*float64(c%7)) * scale }, data)
+		weights := trickyWeights(rng, data, 70+40*seed)
+		want := bruteForce(data, weights)
+		for _, level := range kernel.Available() {
+			samples := testkit.Must(table.Load(t.Context(), testkit.OnDisk{Dense: data}, level, 2, 1<<30))
+			if samples.Sparse != 1 {
+				t.Fatalf("with a shift of %v, only %v of the samples are sparse", shift, samples.Sparse)
+			}
+			for _, rank := range []int{0, 7} { // with so low a rank, most contests are swept
+				s := New(samples, 2, 1<<30)
+				f := frameFor(t, s, weights, rank)
+				f.isSwept = rank == 0
+				impose(t, s, f, weights)
+				checkAgainst(t, fmt.Sprint(level, " ", c, " ", rank), s, want)
+			}
 		}
-		checkAgainst(t, fmt.Sprint(level), s, bruteForce(data, weights))
 	}
 }

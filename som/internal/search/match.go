@@ -16,10 +16,22 @@ type Matches struct {
 	Distance      []float64
 }
 
+func (m Matches) set(place int, found match) {
+	m.First[place], m.Second[place], m.Distance[place] = found.first, found.second, math.Sqrt(found.square)
+}
+
 // Match measures the given samples, or all of them for nil.
 func (s *Searcher) Match(ctx context.Context, samples []int32) (Matches, error) {
 	n := cmp.Or(len(samples), s.samples.Rows)
 	found := Matches{make([]int32, n), make([]int32, n), make([]float64, n)}
+	if s.frame.isSwept {
+		return found, s.sweepMatches(ctx, found, func(place int) int {
+			if samples == nil {
+				return place
+			}
+			return int(samples[place])
+		})
+	}
 	isStored := s.roster.frame == s.frame
 	if samples == nil {
 		return found, s.each(ctx, n, taskBlocks*kernel.Lanes, func(w *worker, from, to int) error {
@@ -88,7 +100,6 @@ func (s *Searcher) matchBlock(w *worker, found Matches, b block, samples, places
 	w.shortlist(&s.bank, s.frame, b, s.all, len(samples), 2)
 	for lane, i := range samples {
 		w.contenders = w.list(w.contenders[:0], lane)
-		m, at := w.decide(s.weights, w.contenders, read(int(i))), places[lane]
-		found.First[at], found.Second[at], found.Distance[at] = m.first, m.second, math.Sqrt(m.square)
+		found.set(int(places[lane]), w.decide(s.weights, w.contenders, read(int(i))))
 	}
 }

@@ -44,10 +44,11 @@ type planner struct {
 
 // work counts what a pass did.
 type work struct {
-	scored     int64 // pairs of a sample and a neuron
-	disputes   int64 // samples whose shortlist had several neurons
-	contests   int64 // those that the pairs' bounds did not settle
-	contenders int64 // the neurons left in these
+	scored          int64 // pairs of a sample and a neuron
+	disputes        int64 // samples whose shortlist had several neurons
+	contests        int64 // those that the pairs' bounds did not settle
+	contenders      int64 // the neurons left in these, and compared one by one
+	entries, strips int64 // the other contests, and the strips that they swept
 }
 
 func (w *work) add(other work) {
@@ -55,11 +56,8 @@ func (w *work) add(other work) {
 	w.disputes += other.disputes
 	w.contests += other.contests
 	w.contenders += other.contenders
-}
-
-func (w *work) contest(contenders []int32) {
-	w.contests++
-	w.contenders += int64(len(contenders))
+	w.entries += other.entries
+	w.strips += other.strips
 }
 
 // review replaces the frame once its age has cost as much as renewing it would.
@@ -85,6 +83,9 @@ func (s *Searcher) review(ctx context.Context, passesLeft int) error {
 		}
 	}
 	current := s.scoringCost(s.frame.rank, rivals) + deciding
+	if s.frame.isSwept {
+		current = s.sweepingCost()
+	}
 	if s.age > 0 || s.wary > 0 { // the first pass is a part of the price, but a forecast is of the second
 		s.regret += max(current-s.expected, 0) + doubt*current
 		s.wary = max(s.wary-1, 0)
@@ -144,8 +145,13 @@ func (s *Searcher) offer(f *frame, deciding cost, horizon int) offer {
 
 // bestOffer returns the cheapest frame for a number of passes. It overwrites the bank.
 func (s *Searcher) bestOffer(ctx context.Context, horizon int) (offer, error) {
-	plain := plainFrame(s.samples.Level, s.weights)
+	plain := plainFrame(s.samples, s.weights)
 	best := s.offer(plain, 0, horizon)
+	if pass := s.sweepingCost(); s.samples.Sparse == 1 && pass < best.total {
+		swept := *plain
+		swept.isSwept = true
+		best = offer{&swept, pass, 0, pass}
+	}
 	candidates := s.usableRanks(plain.rank)
 	if len(candidates) == 0 || best.total*cost(horizon) < s.planningCost() {
 		return best, nil
@@ -212,9 +218,7 @@ func (s *Searcher) try(ctx context.Context, f *frame, probes []projection) (cost
 		tried[from/kernel.Lanes].disputes = int64(bits.OnesCount32(w.contested))
 		s.narrowByPairs(w, f, b)
 		for lane := range lanes(w.contested) {
-			if !s.samples.IsEmpty(int(s.probes[from+lane])) {
-				tried[from/kernel.Lanes].contest(w.list(nil, lane))
-			}
+			s.tally(&tried[from/kernel.Lanes], int(s.probes[from+lane]), w.list(nil, lane))
 		}
 		return nil
 	})

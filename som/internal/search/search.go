@@ -22,8 +22,10 @@ type Searcher struct {
 	neurons     []projection
 	coordinates kernel.Matrix // of those
 	bank        kernel.Bank
-	squares     []float64 // of the weights
-	origin      []float64
+	squares     []float64 // of the weights, from the ground
+	longest     float64   // of those
+	strips      []strip
+	sweepScale  float64
 
 	bmu     []int32
 	roster  roster
@@ -36,14 +38,15 @@ type Searcher struct {
 func Footprint(samples, channels, neurons, workers int) (needed, useful int64) {
 	d, m := int64(channels), int64(neurons)
 	rank := min(d, maxRank) + 1
-	shared := 8*(m+12)*(d+12) + 8*rank*(6*d+6*m+probeCount)
+	shared := 8*(m+12)*(d+12) + 8*rank*(6*d+6*m+probeCount) + sweepBytes(channels, neurons)
 	each := (4*kernel.Lanes+4*taskBlocks+40)*(m+kernel.Lanes) + (4*kernel.Lanes+8*batchRows)*(d+8)
+	each += 16*(mostHeatValues+d) + 4*(kernel.Lanes+taskBlocks*kernel.Lanes/16)*(m+kernel.StripWidth) // a heat
 	return shared + int64(workers)*each, rosterBytes(samples, min(channels, maxRank)) + ledgerBytes(samples, neurons)
 }
 
 // New returns a searcher that spends up to budget bytes beyond its footprint.
 func New(samples *table.Table, workers int, budget int64) *Searcher {
-	s := &Searcher{samples: samples, budget: budget, origin: make([]float64, kernel.Padded(samples.Cols))}
+	s := &Searcher{samples: samples, budget: budget}
 	s.probes = tabular.Spread(samples.Rows, probeCount)
 	for range workers {
 		s.workers = append(s.workers, newWorker(samples))
@@ -56,7 +59,7 @@ func New(samples *table.Table, workers int, budget int64) *Searcher {
 func (s *Searcher) SetWeights(ctx context.Context, weights kernel.Matrix, passes int) error {
 	if weights.Rows != len(s.all) {
 		s.all, s.neurons, s.frame = kernel.Sequence(weights.Rows), make([]projection, weights.Rows), nil
-		s.squares, s.bmu = make([]float64, weights.Rows), nil
+		s.squares, s.bmu, s.strips = make([]float64, weights.Rows), nil, nil
 	}
 	s.weights = weights
 	if err := s.review(ctx, passes); err != nil {
@@ -75,10 +78,20 @@ var errScale = errors.New("the weights have outgrown the frame's scale")
 // pack fills the bank with the weights in frame f.
 func (s *Searcher) pack(ctx context.Context, f *frame) error {
 	s.resetBank(f)
-	return s.eachProjected(ctx, f, func(from, to int) error {
+	defer s.resetStrips()
+	measure := func(from, to int) {
 		for j := from; j < to; j++ {
-			s.squares[j] = f.level.Distance(s.weights.PaddedRow(j), s.origin)
+			s.squares[j] = f.level.Distance(s.weights.Row(j), s.samples.Ground)
 		}
+	}
+	if f.isSwept {
+		return s.each(ctx, len(s.all), 4*batchRows, func(_ *worker, from, to int) error {
+			measure(from, to)
+			return nil
+		})
+	}
+	return s.eachProjected(ctx, f, func(from, to int) error {
+		measure(from, to)
 		return s.putNeurons(f, from, to)
 	})
 }

@@ -81,7 +81,7 @@ func checkAgainst(t *testing.T, what string, s *Searcher, want Matches) {
 // frameFor returns a frame of some rank for the weights, or their plain one for rank 0.
 func frameFor(t *testing.T, s *Searcher, weights kernel.Matrix, rank int) *frame {
 	testkit.Check(s.SetWeights(t.Context(), weights, 1))
-	f := plainFrame(s.samples.Level, weights)
+	f := plainFrame(s.samples, weights)
 	if rank == 0 {
 		return f
 	}

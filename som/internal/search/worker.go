@@ -29,6 +29,9 @@ type worker struct {
 	waiting    []contest
 	contenders []int32
 
+	heat      heat
+	finalists []int32
+
 	// What the ledger says of the blocks of a task.
 	firstBlock int
 	rises      []float32

@@ -6,7 +6,6 @@ import (
 	"unsafe"
 
 	"golang.org/x/exp/constraints"
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/somrpm/somrpm/internal/dtype"
 	"github.com/somrpm/somrpm/internal/kernel"
@@ -47,15 +46,16 @@ func (b dense[V]) prefetch(c *Cursor, i int) {
 type sparseBlock interface {
 	block
 	span(i int) []int32 // where a row starts and ends
-	contrast(i int, a, b []float64) (product, longest float64)
+	contrast(i int, ground, a, b []float64) (product, longest float64)
 	addTo(dst []float64, sign float64, i int)
+	narrow(index []int32, values []float32, ground []float64, scale float64, i int) (n int, longest float64)
 }
 
 type sparse[I uint16 | int32, V number] struct {
 	starts  []int32
 	index   []I
 	values  []V
-	longest float64 // the greatest squared length of a row
+	longest float64 // the greatest squared distance of a row from the ground
 }
 
 func (b *sparse[I, V]) len() int { return len(b.values) }
@@ -73,18 +73,18 @@ func (b *sparse[I, V]) prefetch(c *Cursor, i int) {
 
 func (b *sparse[I, V]) span(i int) []int32 { return b.starts[i : i+2] }
 
-func (b *sparse[I, V]) contrast(i int, first, second []float64) (product, longest float64) {
+func (b *sparse[I, V]) contrast(i int, ground, first, second []float64) (product, longest float64) {
 	from, to := b.starts[i], b.starts[i+1]
-	index, second := b.index[from:to], second[:len(first)]
+	index, second, ground := b.index[from:to], second[:len(first)], ground[:len(first)]
 	values := b.values[from:to][:len(index)]
 	var even, odd float64 // two sums, so that neither waits for the other
 	n := 0
 	for ; n+1 < len(index); n += 2 {
-		even += float64(values[n]) * (first[index[n]] - second[index[n]])
-		odd += float64(values[n+1]) * (first[index[n+1]] - second[index[n+1]])
+		even += (float64(values[n]) - ground[index[n]]) * (first[index[n]] - second[index[n]])
+		odd += (float64(values[n+1]) - ground[index[n+1]]) * (first[index[n+1]] - second[index[n+1]])
 	}
 	if n < len(index) {
-		even += float64(values[n]) * (first[index[n]] - second[index[n]])
+		even += (float64(values[n]) - ground[index[n]]) * (first[index[n]] - second[index[n]])
 	}
 	return even + odd, b.longest
 }
@@ -95,6 +95,15 @@ func (b *sparse[I, V]) addTo(dst []float64, sign float64, i int) {
 	for n, channel := range b.index[from:to] {
 		dst[channel] += sign * float64(values[n])
 	}
+}
+
+func (b *sparse[I, V]) narrow(index []int32, values []float32, ground []float64, scale float64, i int) (int, float64) {
+	own := b.index[b.starts[i]:b.starts[i+1]]
+	stored, index, values := b.values[b.starts[i]:][:len(own)], index[:len(own)], values[:len(own)]
+	for n, channel := range own {
+		index[n], values[n] = int32(channel), float32((float64(stored[n])-ground[channel])*scale)
+	}
+	return len(own), b.longest
 }
 
 func convert[To, From number](dst []To, src []From) []To {
@@ -109,6 +118,7 @@ func convert[To, From number](dst []To, src []From) []To {
 type packer struct {
 	rows, values  []float64
 	index, starts []int32
+	longest       float64
 }
 
 func (p *packer) buffer(rows, cols int) []float64 {
@@ -117,8 +127,9 @@ func (p *packer) buffer(rows, cols int) []float64 {
 }
 
 // pack returns nil for rows that it cannot afford, and for dense ones unless copyDense is set.
-func (p *packer) pack(rows []float64, cols int, copyDense bool, afford func(bytes int64) bool) block {
-	values, isSparse := rows, p.gather(rows, cols)
+func (p *packer) pack(rows, ground []float64, copyDense bool, afford func(bytes int64) bool) block {
+	cols := len(ground)
+	values, isSparse := rows, p.gather(rows, ground)
 	if isSparse {
 		values = p.values
 	} else if !copyDense {
@@ -137,8 +148,9 @@ func (p *packer) pack(rows []float64, cols int, copyDense bool, afford func(byte
 	return build[float64](p, values, cols, isSparse, afford)
 }
 
-// gather collects the non-zero values, and gives up if they are more than a quarter of all.
-func (p *packer) gather(rows []float64, cols int) bool {
+// gather collects the values that differ from the ground, and gives up if they are more than a quarter of all.
+func (p *packer) gather(rows, ground []float64) bool {
+	cols := len(ground)
 	const narrowest = 16 // below this, a row's start costs more than its zeros
 	if cols < narrowest {
 		return false
@@ -149,10 +161,10 @@ func (p *packer) gather(rows []float64, cols int) bool {
 	p.starts = append(p.starts[:0], 0)
 	n := 0
 	for row := range slices.Chunk(rows, cols) {
-		for channel, v := range row {
+		for channel, v := range row[:len(ground)] {
 			// Always writing and sometimes advancing avoids an unpredictable branch.
 			values[n], index[n] = v, int32(channel)
-			bits := math.Float64bits(v)
+			bits := math.Float64bits(v) ^ math.Float64bits(ground[channel])
 			n += int((bits | -bits) >> 63)
 		}
 		p.starts = append(p.starts, int32(n))
@@ -160,7 +172,14 @@ func (p *packer) gather(rows []float64, cols int) bool {
 			break
 		}
 	}
-	p.values, p.index = values[:n], index[:n]
+	p.values, p.index, p.longest = values[:n], index[:n], 0
+	for i := 0; n <= most && i+1 < len(p.starts); i++ {
+		var square float64
+		for at := p.starts[i]; at < p.starts[i+1]; at++ {
+			square += (values[at] - ground[index[at]]) * (values[at] - ground[index[at]])
+		}
+		p.longest = max(p.longest, square)
+	}
 	return n <= most
 }
 
@@ -190,12 +209,7 @@ func buildSparse[I uint16 | int32, V number](p *packer, afford func(int64) bool)
 	if !afford(allocation[int32](len(p.starts)) + allocation[I](n) + allocation[V](n)) {
 		return nil
 	}
-	var longest float64
-	for i, to := range p.starts[1:] {
-		row := p.values[p.starts[i]:to]
-		longest = max(longest, floats.Dot(row, row))
-	}
-	return &sparse[I, V]{slices.Clone(p.starts), convert(make([]I, n), p.index), convert(make([]V, n), p.values), longest}
+	return &sparse[I, V]{slices.Clone(p.starts), convert(make([]I, n), p.index), convert(make([]V, n), p.values), p.longest}
 }
 
 // allocation bounds the bytes that n values take once the allocator has rounded them up.

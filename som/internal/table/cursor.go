@@ -1,13 +1,15 @@
 package table
 
 import (
+	"slices"
+
 	"github.com/somrpm/somrpm/internal/dtype"
 	"github.com/somrpm/somrpm/internal/kernel"
 )
 
 // A Row is one sample, valid until its cursor's next use.
 type Row struct {
-	Index  []int32 // the channel of each value, ascending; nil when the row is dense
+	Index  []int32 // the channel of each value that is not the Ground, ascending; nil when the row is dense
 	Values []float64
 }
 
@@ -20,7 +22,7 @@ type Cursor struct {
 	index  []int32
 	err    error
 
-	expanded []float64 // zero, except at the channels in stale
+	expanded []float64 // the ground, except at the channels in stale
 	stale    []int32
 
 	window   []float64 // rows [from, to) of the source
@@ -33,7 +35,7 @@ func (t *Table) NewCursor() *Cursor {
 		table:    t,
 		values:   make([]float64, t.Cols),
 		index:    make([]int32, t.Cols),
-		expanded: make([]float64, t.Cols),
+		expanded: slices.Clone(t.Ground),
 		window:   make([]float64, windowRows*t.Cols),
 	}
 }
@@ -78,7 +80,7 @@ func (c *Cursor) Prefetch(i int) {
 	}
 }
 
-// IsSparse reports whether row i is stored by its non-zero values.
+// IsSparse reports whether row i is stored by the values that differ from the Ground.
 func (t *Table) IsSparse(i int) bool { return t.sparse[i>>t.shift] != nil }
 
 // IsEmpty reports whether it is, and has none.
@@ -91,9 +93,16 @@ func (t *Table) IsEmpty(i int) bool {
 	return span[0] == span[1]
 }
 
-// Contrast returns the product of row i, which must be sparse, with first − second, and a bound on its squared length.
+// Contrast returns the product of row i, which must be sparse, with first − second, and a bound
+// on its squared length. The row is measured from the Ground.
 func (t *Table) Contrast(i int, first, second []float64) (product, longest float64) {
-	return t.sparse[i>>t.shift].contrast(t.within(i), first, second)
+	return t.sparse[i>>t.shift].contrast(t.within(i), t.Ground, first, second)
+}
+
+// Narrow writes the channels in which row i, which must be sparse, differs from the Ground, and each
+// difference times a scale. It returns their number, and a bound on the row's squared length before scaling.
+func (t *Table) Narrow(index []int32, values []float32, scale float64, i int) (n int, longest float64) {
+	return t.sparse[i>>t.shift].narrow(index, values, t.Ground, scale, t.within(i))
 }
 
 // within returns a row's place in its block.
@@ -102,7 +111,7 @@ func (t *Table) within(i int) int { return i & (1<<t.shift - 1) }
 // Move takes row i off one sum, and adds it to another. Either may be nil. Sparse and dense rows give the same bits.
 func (c *Cursor) Move(i int, from, to []float64) {
 	t := c.table
-	if b := t.sparse[i>>t.shift]; b != nil {
+	if b := t.sparse[i>>t.shift]; b != nil && !t.isShifted {
 		if from != nil {
 			b.addTo(from, -1, t.within(i))
 		}
@@ -111,18 +120,18 @@ func (c *Cursor) Move(i int, from, to []float64) {
 		}
 		return
 	}
-	values := c.Row(i).Values
+	values := c.Expand(c.Row(i))
 	t.Level.AddScaled(from, -1, values)
 	t.Level.AddScaled(to, 1, values)
 }
 
-// Expand returns all the values of a row, zeros included. The caller must not change them.
+// Expand returns all the values of a row, the ground included. The caller must not change them.
 func (c *Cursor) Expand(r Row) []float64 {
 	if r.Index == nil {
 		return r.Values
 	}
 	for _, channel := range c.stale {
-		c.expanded[channel] = 0
+		c.expanded[channel] = c.table.Ground[channel]
 	}
 	for i, channel := range r.Index {
 		c.expanded[channel] = r.Values[i]

@@ -4,6 +4,7 @@ package table
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 
 	"github.com/somrpm/somrpm/internal/kernel"
@@ -18,15 +19,18 @@ type Table struct {
 	Level      kernel.Level
 	// Fill is the mean number of values that a Row has.
 	Fill float64
-	// Sparse is the share of rows that are stored by their non-zero values.
+	// Ground has each channel's usual value. That is zero for counts, until a step shifts them.
+	Ground []float64
+	// Sparse is the share of rows that are stored by the values that differ from it.
 	Sparse float64
 	// OnDisk is the share of rows that must be read from outside memory.
 	OnDisk float64
 
-	source tabular.Source
-	shift  int           // a block has 1<<shift rows
-	blocks []block       // nil where the rows stay in the source
-	sparse []sparseBlock // those of the blocks that are
+	isShifted bool // the Ground is not all zero
+	source    tabular.Source
+	shift     int           // a block has 1<<shift rows
+	blocks    []block       // nil where the rows stay in the source
+	sparse    []sparseBlock // those of the blocks that are
 }
 
 const blockValues = 1 << 16
@@ -45,6 +49,39 @@ func blockShift(cols int) int {
 	return shift
 }
 
+// findGround takes each channel's least value in a few rows, if most values are that, and far fewer are zero.
+func (t *Table) findGround() error {
+	const most, mostValues = 15, 1 << 16
+	picked := tabular.Spread(t.Rows, min(most, max(mostValues/t.Cols, 1)))
+	rows := kernel.NewMatrix(len(picked), t.Cols)
+	for i, row := range picked {
+		if err := t.source.ReadRows(rows.Row(i), int(row)); err != nil {
+			return err
+		}
+	}
+	least, column := make([]float64, kernel.Padded(t.Cols))[:t.Cols], make([]float64, len(picked))
+	var zeros, usual int
+	for c := range least {
+		for i := range column {
+			column[i] = rows.Row(i)[c]
+		}
+		least[c] = slices.Min(column)
+		for _, v := range column {
+			if v == 0 {
+				zeros++
+			}
+			if v == least[c] && tabular.Usable(v) {
+				usual++
+			}
+		}
+	}
+	t.isShifted = len(picked) > 2 && 2*usual > len(picked)*t.Cols && usual > 2*zeros
+	if t.Ground = least; !t.isShifted {
+		clear(t.Ground)
+	}
+	return nil
+}
+
 // Load checks every value of the source, and keeps as many rows as fit in budget bytes.
 func Load(ctx context.Context, source tabular.Source, level kernel.Level, workers int, budget int64) (*Table, error) {
 	t := &Table{Level: level, source: source}
@@ -52,6 +89,9 @@ func Load(ctx context.Context, source tabular.Source, level kernel.Level, worker
 	t.shift = blockShift(t.Cols)
 	t.blocks = make([]block, (t.Rows-1)>>t.shift+1)
 	t.sparse = make([]sparseBlock, len(t.blocks))
+	if err := t.findGround(); err != nil {
+		return nil, err
+	}
 	inMemory := tabular.InMemory(source)
 
 	var spent, values, onDisk, sparseRows atomic.Int64
@@ -79,7 +119,7 @@ func Load(ctx context.Context, source tabular.Source, level kernel.Level, worker
 		var b block
 		held := len(rows)
 		if budget > 0 {
-			b = p.pack(rows, t.Cols, !inMemory, afford)
+			b = p.pack(rows, t.Ground, !inMemory, afford)
 		}
 		if b != nil {
 			t.blocks[from>>t.shift], held = b, b.len()
