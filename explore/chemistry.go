@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"image"
+	"slices"
 
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/masks"
+	"github.com/somrpm/somrpm/internal/naming"
 	"github.com/somrpm/somrpm/internal/spectral"
 	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/render/chart"
@@ -93,6 +95,7 @@ func (r request) compare() (*roi.Comparison, error) {
 	}
 	opts := study.CompareOptions{Within: r.query.Get("within")}
 	opts.DropShared = r.query.Get("dropShared") == "true"
+	opts.Raw = r.query.Get("raw") == "true"
 	return study.Compare(r.ctx, r.model, r.cubes, opts, r.query["name"]...)
 }
 
@@ -105,8 +108,9 @@ func (r request) comparison() (any, error) {
 		return nil, err
 	}
 	var names []string
-	for _, s := range c.Spectra {
-		names = append(names, s.Name)
+	emptyPixels := 0
+	for i, s := range c.Spectra {
+		names, emptyPixels = append(names, s.Name), emptyPixels+s.Pixels-c.Ranked[i].Pixels
 	}
 	difference := func(c *roi.Comparison) (*chart.Figure, error) { return chart.Difference(c.Spectra[0], c.Spectra[1]) }
 	figures := []func(*roi.Comparison) (*chart.Figure, error){difference, chart.Loadings, chart.Scores, chart.Confusion}
@@ -124,9 +128,12 @@ func (r request) comparison() (any, error) {
 		}
 		pictures = append(pictures, figure.SVG())
 	}
+	isLevel := func(e roi.Effect) bool { return e.Size == 0 }
 	return object{
 		"names":    names,
-		"ranking":  c.Ranking[:min(50, len(c.Ranking))],
+		"ranking":  slices.DeleteFunc(c.Ranking[:min(50, len(c.Ranking))], isLevel),
+		"empty":    emptyPixels,
+		"caution":  naming.ComparisonCaution,
 		"accuracy": c.Accuracy(),
 		"basis":    steplist.Basis(c.Normalisation),
 		"figures":  pictures,

@@ -11,6 +11,7 @@ import (
 	"github.com/somrpm/somrpm/internal/cubeset"
 	"github.com/somrpm/somrpm/internal/export"
 	"github.com/somrpm/somrpm/internal/ledger"
+	"github.com/somrpm/somrpm/internal/naming"
 	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/render/chart"
 	"github.com/somrpm/somrpm/roi"
@@ -58,7 +59,9 @@ func Comparison(
 func comparisonSummary(c *roi.Comparison) map[string]any {
 	var regions []map[string]any
 	for i, s := range c.Spectra {
-		regions = append(regions, map[string]any{"name": s.Name, "pixels": s.Pixels})
+		regions = append(regions, map[string]any{
+			"name": s.Name, "pixels": s.Pixels, "empty_pixels": s.Pixels - c.Ranked[i].Pixels,
+		})
 		if c.DepthShares != nil {
 			regions[i]["depth_shares"] = c.DepthShares[i]
 		}
@@ -66,5 +69,7 @@ func comparisonSummary(c *roi.Comparison) map[string]any {
 	return map[string]any{
 		"regions": regions, "ranking": c.Ranking, "basis": steplist.Basis(c.Normalisation),
 		"shrinkage": c.Shrinkage, "explained": c.Explained, "confusion": c.Confusion, "accuracy": c.Accuracy(),
+		"within": c.Within, "chance": 1 / float64(len(c.Spectra)),
+		"note": "Accuracy is the mean, over the regions, of the share that is classed rightly. " + naming.ComparisonCaution,
 	}
 }

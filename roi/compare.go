@@ -43,7 +43,11 @@ type Comparison struct {
 	Spectra []*Spectrum
 	// Normalisation is what was done to each spectrum for all the rest, if anything.
 	Normalisation hyperspectral.Steps
-	// Ranking has every channel, the largest effect first. It uses all the pixels.
+	// Ranked has each region's summary after the Normalisation, without the pixels that have no signal to normalise.
+	// With no Normalisation, it is the Spectra.
+	Ranked []*Spectrum
+	// Ranking has every channel, the largest effect first. It uses all the pixels of Ranked.
+	// Where an effect's Size is 0, neither its High nor its Low is the higher.
 	Ranking []Effect
 	// Contrasts sets each region against all the others, so that none is crowded out of the Ranking.
 	Contrasts []Contrast
@@ -71,6 +75,7 @@ type Comparison struct {
 }
 
 // Accuracy returns the mean, over the regions, of the share of pixels that cross-validation gets right.
+// It is no evidence that they really differ: two controls score high, as do regions that were chosen by their spectra.
 func (c *Comparison) Accuracy() (mean float64) {
 	for i, row := range c.Confusion {
 		total := 0
@@ -80,22 +85,6 @@ func (c *Comparison) Accuracy() (mean float64) {
 		mean += float64(row[i]) / float64(total) / float64(len(c.Confusion))
 	}
 	return mean
-}
-
-func (c *Comparison) String() string {
-	text := fmt.Sprintf("Comparison of %d regions, %s: cross-validated accuracy %.1f%%",
-		len(c.Spectra), steplist.Basis(c.Normalisation), 100*c.Accuracy())
-	if len(c.Spectra) > 2 {
-		for i, contrast := range c.Contrasts {
-			text += fmt.Sprintf("\n  %q against the others: %v", c.Spectra[i].Name, contrast)
-		}
-		return text
-	}
-	for _, e := range c.Ranking[:min(5, len(c.Ranking))] {
-		text += fmt.Sprintf("\n  channel %s: d = %.2f, higher in %q than in %q",
-			e.Label, e.Size, c.Spectra[e.High].Name, c.Spectra[e.Low].Name)
-	}
-	return text
 }
 
 const (
@@ -149,7 +138,6 @@ func Compare(
 			return nil, err
 		}
 	}
-	var ranked []*Spectrum
 	var samples [][]float64
 	var blocks []int
 	for i, r := range regions {
@@ -157,18 +145,21 @@ func Compare(
 		if err != nil {
 			return nil, err
 		}
-		ranked = append(ranked, spectrum)
+		ranked, compared := spectrum, r
 		if normalised != cube {
-			if ranked[i], err = Summarise(ctx, normalised, r); err != nil {
+			if compared, err = withSignal(ctx, cube, r, c.Normalisation); err != nil {
+				return nil, err
+			}
+			if ranked, err = Summarise(ctx, normalised, compared); err != nil {
 				return nil, err
 			}
 		}
-		rows, pixels, err := sample(normalised, r, opts.MaxPixels)
+		rows, pixels, err := sample(normalised, compared, opts.MaxPixels)
 		if err != nil {
 			return nil, err
 		}
 		samples, blocks = append(samples, rows...), append(blocks, pixelgrid.Slabs(cube.Shape, pixels, opts.Blocks)...)
-		c.Spectra, c.Pixels = append(c.Spectra, spectrum), append(c.Pixels, pixels...)
+		c.Spectra, c.Ranked, c.Pixels = append(c.Spectra, spectrum), append(c.Ranked, ranked), append(c.Pixels, pixels...)
 		c.Regions = append(c.Regions, slices.Repeat([]int{i}, len(pixels))...)
 		if cube.Shape.IsVolume() {
 			shares, err := depthShares(cube.Info(), r)
@@ -178,7 +169,7 @@ func Compare(
 			c.DepthShares = append(c.DepthShares, shares)
 		}
 	}
-	c.Ranking, c.Contrasts = rank(ranked), Contrasts(ranked...)
+	c.Ranking, c.Contrasts = rank(c.Ranked), Contrasts(c.Ranked...)
 	if err := c.discriminate(ctx, samples, opts.Shrinkage); err != nil {
 		return nil, err
 	}

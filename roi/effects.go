@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/somrpm/somrpm/internal/sheet"
-	"github.com/somrpm/somrpm/internal/spectral"
 	"github.com/somrpm/somrpm/internal/tabular"
 )
 
@@ -103,9 +102,9 @@ func (c Contrast) Markers() []Marker {
 // LeadingChannels returns up to n channels: each contrast's best marker that is not yet listed, in turns.
 // It passes over one that lies on the slope of a listed one's band, so that each shows another feature.
 func LeadingChannels(n int, contrasts ...Contrast) (channels []int) {
-	waiting, isCurve := make([][]Marker, len(contrasts)), make([]bool, len(contrasts))
+	waiting, joins := make([][]Marker, len(contrasts)), make([][]bool, len(contrasts))
 	for i, c := range contrasts {
-		waiting[i], isCurve[i] = c.Markers(), c.isContinuous()
+		waiting[i], joins[i] = c.Markers(), c.joins()
 	}
 	isLeft := func(markers []Marker) bool { return len(markers) > 0 }
 	for turn := 0; len(channels) < n && slices.ContainsFunc(waiting, isLeft); turn++ {
@@ -113,7 +112,7 @@ func LeadingChannels(n int, contrasts ...Contrast) (channels []int) {
 		for len(waiting[i]) > 0 {
 			channel := waiting[i][0].Channel
 			waiting[i] = waiting[i][1:]
-			isSame := func(listed int) bool { return contrasts[i].isOneBand(channel, listed, isCurve[i]) }
+			isSame := func(listed int) bool { return contrasts[i].isOneBand(channel, listed, joins[i]) }
 			if !slices.ContainsFunc(channels, isSame) {
 				channels = append(channels, channel)
 				break
@@ -121,28 +120,6 @@ func LeadingChannels(n int, contrasts ...Contrast) (channels []int) {
 		}
 	}
 	return channels
-}
-
-func (c Contrast) isContinuous() bool {
-	var labels []string
-	var means []float64
-	for _, m := range c {
-		labels, means = append(labels, m.Label), append(means, m.Mean)
-	}
-	return spectral.IsContinuous(labels, means)
-}
-
-// isOneBand reports whether the group's mean runs smoothly from one channel to another, with no clear dip in the effect.
-func (c Contrast) isOneBand(a, b int, isContinuous bool) bool {
-	const dip, jump = 0.7, 0.25
-	for channel := min(a, b); channel < max(a, b); channel++ {
-		here, next := c[channel], c[channel+1]
-		isSmooth := isContinuous || math.Abs(next.Mean-here.Mean) <= jump*max(math.Abs(next.Mean), math.Abs(here.Mean))
-		if !isSmooth || min(here.Size/c[a].Size, next.Size/c[a].Size) < dip {
-			return false
-		}
-	}
-	return true
 }
 
 // String names the first few markers.

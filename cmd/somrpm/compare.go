@@ -24,7 +24,8 @@ func compareCommand() *cobra.Command {
 		Use:   "compare MODEL [NAME...] --cube CUBE... -o DIR",
 		Short: "Compare regions or samples, or one with the rest, by effect size and LDA",
 		Long: `Compare regions or samples, or one with the rest, by effect size and LDA.
-In a model of several samples, a region has its pixels in all of them. With no names, the samples are compared.`,
+In a model of several samples, a region has its pixels in all of them. With no names, the samples are compared.
+It shows which channels differ between these pixels. It does not test whether the samples really differ.`,
 		Example: "  somrpm compare out/model.npz ink cells --cube section.npy -o comparison",
 		Args:    arguments(1, math.MaxInt),
 		RunE:    func(cmd *cobra.Command, args []string) error { return c.run(cmd, args[0], args[1:]) },

@@ -102,12 +102,24 @@ func (r *fitRun) runCompare(t *testing.T, dir, args string, groups ...pixelGroup
 	_, accuracy := accuracyOf(c.summary.Confusion)
 	kit.WantNear(t, "the accuracy", c.summary.Accuracy, accuracy, 1e-9)
 	kit.WantEqual(t, "the basis", c.summary.Basis, r.basis)
-	kit.WantPhrase(t, c.printed, "%d regions, %s: cross-validated accuracy %.1f%%", len(groups), r.basis, 100*accuracy)
+	kit.WantPhrase(t, c.printed, "Comparison of %d ", len(groups))
+	kit.WantPhrase(t, c.printed, ", %s:", r.basis)
+	kit.WantPhrase(t, c.printed, "cross-validated accuracy %.1f%%, as the mean over the", 100*accuracy)
+	for _, said := range []string{c.printed, strings.Join(kit.ReadFigure(t, dir+"/confusion.svg").Texts(), " ")} {
+		kit.WantPhrase(t, said, "chance gives %.0f%%", 100/float64(len(groups)))
+		kit.WantPhrase(t, said, "no evidence of a real difference")
+	}
 	checkConfusion(t, dir+"/confusion.svg", names, c.summary.Confusion, accuracy)
 
 	c.colours = r.checkSpectra(t, dir+"/spectra.svg", groups...)
 	r.checkLogSpectra(t, dir+"/spectra-log.svg", groups...)
-	r.checkMarkerTable(t, dir+"/region-markers.csv", "region", groups)
+	for _, row := range r.checkMarkerTable(t, dir+"/region-markers.csv", "region", groups) {
+		i := slices.Index(names, row["region"])
+		own, _ := kit.MeanAndSpread(r.spectra(groups[i]))
+		rest, _ := kit.MeanAndSpread(r.spectra(allBut(groups, i)...))
+		kit.WantAllNear(t, "a marker's measured means", row.Numbers("measured_mean", "measured_rest_mean"),
+			[]float64{own[row.Int("channel")], rest[row.Int("channel")]}, 1e-8)
+	}
 	r.checkMarkerFigures(t, dir, "", groups, c.colours)
 	c.checkDifference(t)
 	c.checkRanking(t)
@@ -146,15 +158,20 @@ func (c *compareRun) checkRanking(t *testing.T) {
 	for rank, row := range rows {
 		channel, size, high, low := row.Int("channel"), 0.0, 0, 1
 		for i, a := range c.groups {
-			kit.WantNear(t, "a mean", kit.Number(row["mean "+a.name]), stat.Mean(kit.Column(c.spectra(a), channel), nil), 1e-8)
+			kit.WantAllNear(t, "the means", row.Numbers("mean "+a.name, "measured_mean "+a.name), []float64{
+				stat.Mean(kit.Column(c.normalised(a), channel), nil), stat.Mean(kit.Column(c.spectra(a), channel), nil),
+			}, 1e-8)
 			for j, b := range c.groups {
 				if d := kit.CohensD(c.normalised(a), c.normalised(b))[channel]; d > size {
 					size, high, low = d, i, j
 				}
 			}
 		}
-		kit.WantEqual(t, "a channel", row.Cells("label", "higher_in", "lower_in", "basis"),
-			[]string{labels[channel], c.groups[high].name, c.groups[low].name, c.basis})
+		want := []string{labels[channel], c.basis, "", ""}
+		if size > 0 {
+			want[2], want[3] = c.groups[high].name, c.groups[low].name
+		}
+		kit.WantEqual(t, "a channel", row.Cells("label", "basis", "higher_in", "lower_in"), want)
 		kit.WantNear(t, "an effect", kit.Number(row["effect_size"]), size, 1e-8)
 		kit.WantEqual(
 			t,
@@ -256,7 +273,7 @@ func (c *compareRun) overSpreadWithin(values []float64) []float64 {
 func (c *compareRun) checkScores(t *testing.T, scores [][][]float64) {
 	plot := kit.ReadFigure(t, c.folder+"scores.svg").Plots(1)[0]
 	kit.WantEqual(t, "the scores' legend", []any{plot.Title, plot.Names, plot.Colours},
-		[]any{"LDA scores, " + c.basis, namesOf(c.groups), c.colours})
+		[]any{"LDA scores, not held out, " + c.basis, namesOf(c.groups), c.colours})
 	if len(scores) > 1 {
 		title := func(a int) string { return fmt.Sprintf("Discriminant %d (%.0f%%)", a+1, 100*c.summary.Explained[a]) }
 		plot.WantTitles(title(0), title(1))

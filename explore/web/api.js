@@ -53,8 +53,8 @@
  * @typedef {{pixels: number, neurons: number, counts: number[], mask: {bits: string}}} Preview The bits are a plane's pixels, in base 64.
  * @typedef {{name: string, labels?: string[], label_kind?: string, mean: number[], std_dev?: number[] | null, continuous: boolean, features: number[]}} Spectrum
  * @typedef {{png: string, title: string, scale?: {low: number, high: number, clipped: boolean}, keys: string[] | null}} Layer
- * @typedef {{channel: number, label: string, size: number, high: number}} Effect
- * @typedef {{names: string[], ranking: Effect[], accuracy: number, basis: string, figures: string[]}} Comparison
+ * @typedef {{channel: number, label: string, size: number, high: number, low: number}} Effect
+ * @typedef {{names: string[], ranking: Effect[], accuracy: number, empty: number, caution: string, basis: string, figures: string[]}} Comparison
  * @typedef {{state: string, epoch: number, epochs: number, error: string, model: string, isRefit: boolean}} Job
  * @typedef {{summary: string, header: string[], rows: string[][], figures: string[] | null}} Segments
  *

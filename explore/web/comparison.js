@@ -6,6 +6,7 @@ import { element, make, messageOf, say, shortLabel, task } from "./page.js";
 
 const dialog = element("comparison", HTMLDialogElement);
 const dropShared = element("drop-shared", HTMLInputElement);
+const raw = element("raw-values", HTMLInputElement);
 const findings = element("findings", HTMLElement);
 const csv = element("channels", HTMLAnchorElement);
 let pending = new AbortController();
@@ -18,8 +19,19 @@ dialog.onclose = () => pending.abort();
  * @param {string} within
  */
 function titleOf(names, within) {
-  if (names.length === 0) return within ? `The samples, within ${within}` : "The samples";
-  return names.length > 1 ? names.join(" against ") : `${names[0]} against the rest`;
+  const sides = names.length === 1 ? [...names, "the rest"] : names;
+  return (sides.join(" against ") || "The samples") + (within ? `, within ${within}` : "");
+}
+
+/** @param {Comparison} result */
+function verdictOf({ ranking, basis, empty, accuracy, names, caution }) {
+  return [
+    ranking.length > 0 ? `Channels are ranked ${basis}; click one for its image.` : `No channel differs, ${basis}.`,
+    empty > 0 ? `Pixels with no signal are left out: ${empty}.` : "",
+    `The LDA's cross-validated accuracy is ${(100 * accuracy).toFixed(1)}%, as the mean over the ${names.length} that are compared;`,
+    `chance gives ${(100 / names.length).toFixed(0)}%.`,
+    caution,
+  ].filter(Boolean).join(" ");
 }
 
 /**
@@ -29,8 +41,8 @@ function titleOf(names, within) {
  * @param {(channel: number) => void} onChannel
  */
 export async function compare(model, names, within, onChannel) {
-  dropShared.onchange = () => task(() => compare(model, names, within, onChannel));
-  const query = { model, name: names, within, dropShared: dropShared.checked };
+  dropShared.onchange = raw.onchange = () => task(() => compare(model, names, within, onChannel));
+  const query = { model, name: names, within, dropShared: dropShared.checked, raw: raw.checked };
   pending.abort();
   const { signal } = (pending = new AbortController());
   say("comparison-title", titleOf(names, within));
@@ -46,14 +58,13 @@ export async function compare(model, names, within, onChannel) {
     if (!signal.aborted) say("verdict", messageOf(error));
     return;
   }
-  say("verdict", `With the spectra ${result.basis}, LDA classes ${(100 * result.accuracy).toFixed(1)}% of the pixels rightly, cross-validated on spatial blocks. ` +
-    "Regions found from the spectra always separate well, so read which channels differ. Click one for its image.");
-  element("ranking", HTMLElement).replaceChildren(...result.ranking.map(({ channel, label, size, high }) => {
+  say("verdict", verdictOf(result));
+  element("ranking", HTMLElement).replaceChildren(...result.ranking.map(({ channel, label, size, high, low }) => {
     const onclick = () => {
       dialog.close();
       onChannel(channel);
     };
-    return make("tr", {}, ...[make("button", { onclick }, shortLabel(label)), size.toFixed(2), result.names[high]].map((cell) => make("td", {}, cell)));
+    return make("tr", {}, ...[make("button", { onclick }, shortLabel(label)), size.toFixed(2), result.names[high], result.names[low]].map((cell) => make("td", {}, cell)));
   }));
   element("figures", HTMLElement).replaceChildren(...result.figures.map((svg) => make("img", { src: svgAddress(svg), alt: "A chart of the comparison" })));
   csv.href = address("download", { ...query, file: "channels.csv" });

@@ -67,8 +67,11 @@ func placeIn(c *roi.Comparison, pixel int) []any {
 }
 
 // RegionMarkers writes each region's markers against all the others, the strongest first.
+// The means are in the basis of the effects, and then as measured.
 func RegionMarkers(w io.Writer, c *roi.Comparison) error {
-	out := sheet.NewCSV(w, "region", "channel", "label", "effect_size", "mean", "rest_mean", "basis")
+	out := sheet.NewCSV(w,
+		"region", "channel", "label", "effect_size", "mean", "rest_mean", "basis", "measured_mean", "measured_rest_mean")
+	measured := roi.Contrasts(c.Spectra...)
 	for i, contrast := range c.Contrasts {
 		for _, m := range contrast.Markers() {
 			out.Row(
@@ -77,6 +80,7 @@ func RegionMarkers(w io.Writer, c *roi.Comparison) error {
 				m.Label,
 				[]float64{m.Size, m.Mean, m.RestMean},
 				steplist.Basis(c.Normalisation),
+				[]float64{measured[i][m.Channel].Mean, measured[i][m.Channel].RestMean},
 			)
 		}
 	}

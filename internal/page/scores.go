@@ -8,6 +8,7 @@ import (
 	"github.com/somrpm/somrpm/internal/naming"
 	"github.com/somrpm/somrpm/internal/sheet"
 	"github.com/somrpm/somrpm/novelty"
+	"github.com/somrpm/somrpm/render"
 	"github.com/somrpm/somrpm/study"
 )
 
@@ -46,12 +47,17 @@ func scoresOf(r *study.Assessment) (scores []score) {
 		scores = append(scores, score{name, fmt.Sprintf(format, value), meaning})
 	}
 	if f := r.Fidelity; f != nil {
+		advice := " Try the faithful scheme."
+		if r.Model.DefaultScheme == render.Faithful {
+			advice = " Three dimensions of colour may be too few for these spectra."
+		}
 		add("Colour fidelity (Spearman)", "%.2f", f.Spearman, graded(f.Spearman, 0.9, 0.7,
 			"Differences in colour follow differences in spectrum closely.",
-			"Differences in colour broadly follow those in spectrum. The faithful scheme follows them more closely.",
-			"Differences in colour are a poor guide to how far spectra differ. Try the faithful scheme."))
+			"Differences in colour broadly follow those in spectrum."+advice,
+			"Differences in colour are a poor guide to how far spectra differ."+advice))
 		add("Trustworthiness", "%.2f", f.Trustworthiness, graded(f.Trustworthiness, 0.9, 0.75,
-			"Pixels that look alike have like spectra.", "Pixels that look alike mostly have like spectra.",
+			"Pixels that look alike nearly all have like spectra. A rare material hardly counts in this score.",
+			"Pixels that look alike mostly have like spectra.",
 			"Pixels that look alike often differ in spectrum, as they do in noisy data."))
 	}
 	if !IsTable(r) {

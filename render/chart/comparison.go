@@ -37,7 +37,7 @@ func Scores(c *roi.Comparison) (*Figure, error) {
 		return nil, err
 	}
 	p := &plot{
-		title:  "LDA scores, " + steplist.Basis(c.Normalisation),
+		title:  "LDA scores, not held out, " + steplist.Basis(c.Normalisation),
 		legend: names,
 		x:      axis{title: discriminantTitle(c, 0)},
 	}
@@ -123,7 +123,23 @@ func Confusion(c *roi.Comparison) (*Figure, error) {
 	if err != nil {
 		return nil, err
 	}
-	return confusion(names, c.Confusion, c.Accuracy(), "Class given to spectra "+steplist.Basis(c.Normalisation)), nil
+	return withNotes(
+		confusion(names, c.Confusion, c.Accuracy(), "Class given to spectra "+steplist.Basis(c.Normalisation)),
+		fmt.Sprintf("Accuracy is the mean of the diagonal; chance gives %.0f%%.", 100/float64(len(names))),
+		"It is no evidence of a real difference: two controls can score",
+		"high, and so can regions that were chosen by their spectra.",
+	), nil
+}
+
+// withNotes adds lines of small text beneath a figure.
+func withNotes(f *Figure, lines ...string) *Figure {
+	const leftEdge, lineHeight = 36, 36
+	return &Figure{width: f.width, height: f.height + lineHeight*len(lines) + lineHeight/2, draw: func(c canvas) {
+		f.draw(c)
+		for i, line := range lines {
+			c.text(line, leftEdge, f.height+lineHeight*i+lineHeight/2, left, smallText, ink)
+		}
+	}}
 }
 
 func confusion(names []string, counts [][]int, accuracy float64, heading string) *Figure {
