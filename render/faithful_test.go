@@ -70,3 +70,41 @@ func TestFaithfulOnAnyData(t *testing.T) {
 		}
 	}
 }
+
+// Each inclusion has a channel of its own, and a brightness that varies from pixel to pixel.
+func TestFaithfulTellsRareMaterialsApart(t *testing.T) {
+	const pixels, groundChannels = 2000, 2
+	for seed := range 6 {
+		rng, inclusions := testkit.Rand(uint64(seed)), 2+2*(seed%3)
+		var material []int // 0 is the ground
+		brightness := make([]float64, inclusions+1)
+		for k := 1; k <= inclusions; k++ {
+			material, brightness[k] = append(material, slices.Repeat([]int{k}, 6+rng.IntN(20))...), 10+20*rng.Float64()
+		}
+		material = append(material, make([]int, pixels-len(material))...)
+		samples := testkit.Fill(pixels, groundChannels+inclusions, func(i, c int) float64 {
+			switch {
+			case c < groundChannels:
+				return 2 * rng.Float64()
+			case c == groundChannels+material[i]-1:
+				return brightness[material[i]] * (0.7 + 0.6*rng.Float64())
+			}
+			return 0.1 * rng.NormFloat64()
+		})
+		m := testkit.Must(som.Train(t.Context(), som.Matrix(samples), som.Options{Size: 12, Epochs: 20, Seed: uint64(seed)}))
+		palette := testkit.Must(render.FaithfulPalette(t.Context(), m))
+		colours := make([][][]float64, inclusions+1)
+		for i, k := range material {
+			colours[k] = append(colours[k], cielab.Of(palette[m.BMU[i]]))
+		}
+		for a := range colours {
+			for b := range a {
+				first, _ := testkit.MeanAndSpread(colours[a])
+				second, _ := testkit.MeanAndSpread(colours[b])
+				if deltaE := floats.Distance(first, second, 2); deltaE < 20 {
+					t.Errorf("seed %d: materials %d and %d are ΔE %.0f apart", seed, a, b, deltaE)
+				}
+			}
+		}
+	}
+}

@@ -64,7 +64,8 @@ func FaithfulPalette(ctx context.Context, m *som.Model) (Palette, error) {
 	if err := m.Check(); err != nil {
 		return nil, err
 	}
-	colours, err := faithful.Colours(ctx, kernel.MatrixOf(m.Weights), m.BMU, m.Distances)
+	weights, means := kernel.MatrixOf(m.Weights), kernel.MatrixOf(cmp.Or(m.Means, m.Weights))
+	colours, err := faithful.Colours(ctx, weights, means, m.BMU, m.Distances)
 	if err != nil {
 		return nil, err
 	}

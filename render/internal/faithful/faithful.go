@@ -16,8 +16,14 @@ import (
 // maxLandmarks bounds the neurons that are fitted against each other. The rest are interpolated.
 const maxLandmarks = 625
 
+// emptyMass is that of a neuron with no pixels: it follows the others, and moves none.
+const emptyMass = 1e-9
+
 // Colours returns a colour for each neuron, given each pixel's neuron and distance from it.
-func Colours(ctx context.Context, weights kernel.Matrix, bmu []int32, distances []float64) ([]colorful.Color, error) {
+// The means are those of each neuron's pixels, which show a rare material better than its weights do.
+func Colours(
+	ctx context.Context, weights, means kernel.Matrix, bmu []int32, distances []float64,
+) ([]colorful.Color, error) {
 	level := kernel.Best()
 	between := func(a, b int) float64 { return level.Distance(weights.Row(a), weights.Row(b)) }
 	landmarks, nearest := chooseLandmarks(weights.Rows, between)
@@ -29,22 +35,18 @@ func Colours(ctx context.Context, weights kernel.Matrix, bmu []int32, distances 
 		scatter[nearest[k]] += distances[i] * distances[i] / float64(len(bmu))
 	}
 	typical := floats.Sum(scatter)
-	squares := kernel.NewMatrix(n, n)
-	for i, a := range landmarks {
+	for i := range landmarks {
 		scatter[i] /= mass[i]
 		if mass[i] == 0 {
-			mass[i], scatter[i] = 1e-9, typical // it follows the others, and moves none
-		}
-		for j, b := range landmarks[:i] {
-			squares.Row(i)[j] = between(a, b)
-			squares.Row(j)[i] = squares.Row(i)[j]
+			mass[i], scatter[i] = emptyMass, typical
 		}
 	}
 
-	l, err := newLayout(ctx, squares, mass, scatter)
+	l, err := newLayout(ctx, squaresAmong(weights, landmarks), mass, scatter)
 	if err != nil {
 		return nil, err
 	}
+	l.materials = newMaterials(squaresAmong(means, landmarks), mass, scatter)
 	fitted, err := l.solve(ctx)
 	if err != nil || n == weights.Rows {
 		return fitted, err
@@ -54,6 +56,18 @@ func Colours(ctx context.Context, weights kernel.Matrix, bmu []int32, distances 
 		colours[k] = interpolate(fitted, func(i int) float64 { return between(k, landmarks[i]) })
 	}
 	return colours, ctx.Err()
+}
+
+// squaresAmong returns the squared distances between some rows.
+func squaresAmong(spectra kernel.Matrix, rows []int) kernel.Matrix {
+	level, squares := kernel.Best(), kernel.NewMatrix(len(rows), len(rows))
+	for i, a := range rows {
+		for j, b := range rows[:i] {
+			squares.Row(i)[j] = level.Distance(spectra.Row(a), spectra.Row(b))
+			squares.Row(j)[i] = squares.Row(i)[j]
+		}
+	}
+	return squares
 }
 
 // chooseLandmarks takes, in turn, the neuron furthest from those taken, so

@@ -51,11 +51,12 @@ func byDistance(p, q pair) int {
 	return cmp.Or(int(p.a-q.a), int(p.b-q.b))
 }
 
-// A layout minimises the sum of three terms:
+// A layout minimises the sum of four terms:
 //
 //   - stress: every ΔE should be a rising function of the distance between the two neurons' pixels;
 //   - trust: a neuron's nearest in colour should be among its nearest in spectrum;
-//   - rarity: a neuron that is far from all others should look it, however few pixels it has.
+//   - rarity: a neuron that is far from all others should look it, however few pixels it has;
+//   - materials: two uncommon neurons should differ in colour if they are two materials, and not if they are one.
 type layout struct {
 	n      int
 	mass   []float64     // each neuron's share of the pixels
@@ -63,6 +64,7 @@ type layout struct {
 	rank   kernel.Matrix // the share of the pixels nearer to i than j's are
 	target kernel.Matrix // ΔE
 	rarity []float64
+	materials
 
 	rgb, lab []vector
 	deltaE   kernel.Matrix
@@ -202,9 +204,9 @@ func (l *layout) renew(ctx context.Context) error {
 	})
 	usual := floats.Dot(l.rarity, l.mass) + 1
 	for i, isolation := range l.rarity {
-		excess := min(max(isolation/usual-1, 0), 1)
-		l.rarity[i] = excess * excess
+		l.rarity[i] = excess(isolation / usual)
 	}
+	l.findUncommon()
 	return err
 }
 
@@ -244,11 +246,11 @@ func (l *layout) differentiate(slopes []vector, i int, local bool, chances []flo
 	target, rank, chances, others := target[:len(deltaE)], rank[:len(deltaE)], chances[:len(deltaE)], slopes[:len(deltaE)]
 	var sumL, sumA, sumB float64
 	for j, e := range deltaE {
-		excess := (e - target[j]) / 2
+		stretch := (e - target[j]) / 2
 		if rarity > 0 {
-			excess -= rarity * max(min(margin*target[j], clearance)-e, 0)
+			stretch -= rarity * max(min(margin*target[j], clearance)-e, 0)
 		}
-		pull := mass * (masses[j]*excess/e - trust*chances[j]*(rank[j]-meanRank))
+		pull := mass * (masses[j]*stretch/e - trust*chances[j]*(rank[j]-meanRank))
 		other, slope := &labs[j], &others[j]
 		byL, byA, byB := pull*(own[0]-other[0]), pull*(own[1]-other[1]), pull*(own[2]-other[2])
 		sumL, sumA, sumB = sumL+byL, sumA+byA, sumB+byB
@@ -283,6 +285,11 @@ func (l *layout) differentiateAll(ctx context.Context, local bool) error {
 			l.measure(i)
 			l.differentiate(slopes, i, local, chances[:l.n])
 		}
+		for _, u := range l.uncommon {
+			if u.neuron >= from && u.neuron < to {
+				l.sortMaterials(&slopes[u.neuron], u)
+			}
+		}
 		l.slopes[from/taskNeurons] = slopes
 		return nil
 	})
@@ -315,6 +322,7 @@ func toLab(rgb vector) vector {
 // solve descends in sRGB itself, where the gamut is a cube, by Adam with a falling rate.
 func (l *layout) solve(ctx context.Context) ([]colorful.Color, error) {
 	mean, square := make([]vector, l.n), make([]vector, l.n)
+	l.findUncommon()
 	for t := range iterations {
 		if t > 0 && t%retargets == 0 {
 			if err := l.renew(ctx); err != nil {
