@@ -8,7 +8,6 @@ import (
 	"github.com/somrpm/somrpm/internal/naming"
 	"github.com/somrpm/somrpm/internal/sheet"
 	"github.com/somrpm/somrpm/novelty"
-	"github.com/somrpm/somrpm/render"
 	"github.com/somrpm/somrpm/study"
 )
 
@@ -46,19 +45,8 @@ func scoresOf(r *study.Assessment) (scores []score) {
 	add := func(name, format string, value float64, meaning string) {
 		scores = append(scores, score{name, fmt.Sprintf(format, value), meaning})
 	}
-	if f := r.Fidelity; f != nil {
-		advice := " Try the faithful scheme."
-		if r.Model.DefaultScheme == render.Faithful {
-			advice = " Three dimensions of colour may be too few for these spectra."
-		}
-		add("Colour fidelity (Spearman)", "%.2f", f.Spearman, graded(f.Spearman, 0.9, 0.7,
-			"Differences in colour follow differences in spectrum closely.",
-			"Differences in colour broadly follow those in spectrum."+advice,
-			"Differences in colour are a poor guide to how far spectra differ."+advice))
-		add("Trustworthiness", "%.2f", f.Trustworthiness, graded(f.Trustworthiness, 0.9, 0.75,
-			"Pixels that look alike nearly all have like spectra. A rare material hardly counts in this score.",
-			"Pixels that look alike mostly have like spectra.",
-			"Pixels that look alike often differ in spectrum, as they do in noisy data."))
+	if r.Fidelity != nil {
+		scores = fidelityScores(r.Fidelity, r.Model.DefaultScheme)
 	}
 	if !IsTable(r) {
 		add("Speckle", "%.2f", r.Speckle, graded(r.Speckle, noisySpeckle, noisySpeckle/2,
