@@ -281,9 +281,13 @@ func TestDownloadsHoldTheirValues(t *testing.T) {
 	for _, row := range kit.ParseCSV(v.download(t, "channels.csv&name=ink&name=paper", "channels.csv")) {
 		kit.WantNear(t, "an effect", kit.Number(row["effect_size"]), math.Abs(effects[row.Int("channel")]), 1e-9)
 	}
-	var comparison struct{ Names, Figures []string }
+	var comparison struct {
+		Names, Figures []string
+		Caution        string
+	}
 	v.get(t, "comparison?name=ink&name=paper", &comparison)
 	kit.WantEqual(t, "the regions and figures", []any{comparison.Names, len(comparison.Figures)}, "[[ink paper] 5]")
+	kit.WantPhrase(t, comparison.Caution, "no evidence of a real difference")
 	kit.WantPhrase(
 		t,
 		kit.ParseFigure(t, "the difference", []byte(comparison.Figures[0])).Plots(1)[0].Title,

@@ -60,7 +60,8 @@ func (c *Comparison) sides(e Effect) (high, low string) {
 
 // leading returns the head of the ranking, as far as the channels differ.
 func (c *Comparison) leading(most int) []Effect {
-	return slices.DeleteFunc(slices.Clone(c.Ranking[:min(most, len(c.Ranking))]), func(e Effect) bool { return e.Size == 0 })
+	head := slices.Clone(c.Ranking[:min(most, len(c.Ranking))])
+	return slices.DeleteFunc(head, func(e Effect) bool { return e.Size == 0 })
 }
 
 // HTML returns the head of the ranking as a table.
@@ -81,7 +82,12 @@ func (c *Comparison) HTML() string {
 		}
 		rows = append(rows, row)
 	}
-	header := slices.Concat([]string{"Channel", "Cohen's d, " + basis, "Higher in"}, headings, []string{"Lower in"}, headings)
+	header := slices.Concat(
+		[]string{"Channel", "Cohen's d, " + basis, "Higher in"},
+		headings,
+		[]string{"Lower in"},
+		headings,
+	)
 	return sheet.HTML(header, rows)
 }
 

@@ -167,8 +167,11 @@ func TestChemistryAndRefit(t *testing.T) {
 	p.set("name", name, "change")
 	p.click("#compare")
 	marker := made.Cube.Info().Label(made.Markers[1][0])
-	if p.text("#regions button") != name || p.text("#ranking td") != marker || p.text("#ranking td:last-child") != name || p.text("#spectrum-title") != "Mean of "+name {
+	if p.text("#regions button") != name || p.text("#ranking td") != marker || p.text("#ranking td:nth-child(3)") != name || p.text("#spectrum-title") != "Mean of "+name {
 		t.Errorf("the ink's marker is %s, but the page has %q", marker, p.text("#ranking"))
+	}
+	if verdict := p.text("#verdict"); !strings.Contains(verdict, "as the mean over the 2 that are compared; chance gives 50%") {
+		t.Errorf("the verdict is %q", verdict)
 	}
 	p.click("#ranking button")
 	p.click("#ion")
