@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
-"""Time whole fits beside the blas peer, in turns, and print the medians as a table row.
+"""Time whole fits beside the blas peer, in turns, and print the medians as table rows.
 
-    ratio.py SOMRPM CUBE.npy SIZE [ROUNDS]
+    ratio.py SOMRPM CUBE.npy SIZE [ROUNDS [STEPS...]]
 
-ratio = epochs x seconds per blas epoch / seconds of the whole SOM fit, set-up included
+ratio = epochs x seconds per blas epoch / seconds of the whole SOM fit, set-up and steps included
 """
 
 import json
@@ -17,12 +17,13 @@ import numpy as np
 EPOCHS = 200
 
 
-def ours(somrpm: str, cube: str, size: int, seed: int) -> tuple[float, float]:
+def ours(somrpm: str, cube: str, size: int, seed: int, steps: str) -> float:
     with tempfile.TemporaryDirectory() as out:
-        flags = ["--size", str(size), "--epochs", str(EPOCHS), "--seed", str(seed)]
+        flags = ["--size", str(size), "--epochs", str(EPOCHS), "--seed", str(seed), "--som-only"]
+        if steps != "none":
+            flags += ["--preprocess", steps]
         subprocess.run([somrpm, "fit", cube, "-o", out, *flags], check=True, stdout=subprocess.DEVNULL)
-        seconds = json.loads(Path(out, "report.json").read_text())["seconds"]
-    return seconds["som"], seconds["rpm"]
+        return float(json.loads(Path(out, "report.json").read_text())["seconds"]["som"])
 
 
 def blas(cube: str, size: int) -> float:
@@ -31,13 +32,14 @@ def blas(cube: str, size: int) -> float:
     return float(subprocess.check_output([sys.executable, peers, "blas", cube, str(size)]))
 
 
-def main(somrpm: str, cube: str, size: int, rounds: int = 5) -> None:
-    runs = [(blas(cube, size), *ours(somrpm, cube, size, seed)) for seed in range(rounds)]
-    epoch, som, rpm = np.median(runs, axis=0)
-    print(f"| {Path(cube).stem} | {size}×{size} | {epoch:.3f} | {som:.2f} | {EPOCHS * epoch / som:.1f} | {rpm:.2f} |")
+def main(somrpm: str, cube: str, size: int, rounds: int, pipelines: list[str]) -> None:
+    runs = [[blas(cube, size), *(ours(somrpm, cube, size, seed, p) for p in pipelines)] for seed in range(rounds)]
+    epoch, *fits = np.median(runs, axis=0)
+    for steps, som in zip(pipelines, fits, strict=True):
+        print(f"| {Path(cube).stem} | {steps} | {size}×{size} | {epoch:.3f} | {som:.2f} | {EPOCHS * epoch / som:.1f} |")
 
 
 if __name__ == "__main__":
-    if len(sys.argv) not in (4, 5):
+    if len(sys.argv) < 4:
         sys.exit(__doc__)
-    main(sys.argv[1], sys.argv[2], *map(int, sys.argv[3:]))
+    main(sys.argv[1], sys.argv[2], int(sys.argv[3]), int((sys.argv[4:] or ["5"])[0]), sys.argv[5:] or ["none"])

@@ -28,14 +28,11 @@ fit() {
 }
 
 sims=$(cube sims 256 256 963)
-echo "| cube | map | blas epoch | SOM | ratio | RPM |"
-for path in "$sims" "$(cube maldi 256 256 500)" "$@"; do python "$bench/ratio.py" "$somrpm" "$path" 20; done
-python "$bench/ratio.py" "$somrpm" "$sims" 6
-for path in "$(cube sims 200 400 600 7)" "$(cube maldi 300 150 1200 7)" "$(cube noise 128 256 500)"; do
-  python "$bench/ratio.py" "$somrpm" "$path" 20 3
+echo "| cube | steps | map | blas epoch | SOM | ratio |"
+for path in "$(cube sims 240 280 900)" "$(cube maldi 256 256 540)" "$@"; do
+  python "$bench/ratio.py" "$somrpm" "$path" 20 3 none denoise,poisson tic,sqrt poisson standardise
 done
-echo "AVX2 on both sides:"
-GODEBUG=cpu.avx512dq=off OPENBLAS_CORETYPE=Haswell python "$bench/ratio.py" "$somrpm" "$sims" 20 3
+python "$bench/ratio.py" "$somrpm" "$(cube noise 128 256 500)" 20 3
 echo "faiss epoch: $(python "$bench/peers.py" faiss "$sims" 20)"
 echo "minisom epoch: $(python "$bench/peers.py" minisom "$(cube sims 64 64 963)" 20 3) for a sixteenth of the pixels"
 

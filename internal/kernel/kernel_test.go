@@ -291,3 +291,33 @@ func TestDuelEqualsItsTwin(t *testing.T) {
 		}
 	})
 }
+
+func TestSweep(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 0))
+	weights, bias := make([]Strip, 30), new(Strip)
+	for i := range StripWidth {
+		bias[i] = float32(rng.IntN(9))
+		for c := range weights {
+			weights[c][i] = float32(rng.IntN(9) - 4) // whole numbers are summed exactly in any order
+		}
+	}
+	for _, index := range [][]int32{{29}, {0, 3, 4, 17, 28}} {
+		values, want := []float32{2, -1, 3, 1, 5}, *bias
+		for t, c := range index {
+			for i := range want {
+				want[i] += values[t] * weights[c][i]
+			}
+		}
+		for _, level := range Available() {
+			var leaders Leaders
+			var scores Strip
+			level.Sweep(&leaders, &scores, bias, weights, index, values, 12)
+			for i, score := range want {
+				isNear := leaders.Near[i/32]>>(i%32)&1 == 1
+				if scores[i] != score || leaders.Best != slices.Max(want[:]) || isNear != (score >= leaders.Best-12) {
+					t.Fatalf("%v: neuron %d scores %v, for %v, with the leaders %v", level, i, scores[i], score, leaders)
+				}
+			}
+		}
+	}
+}

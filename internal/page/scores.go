@@ -34,14 +34,8 @@ func scoresOf(r *study.Assessment) (scores []score) {
 	add := func(name, format string, value float64, meaning string) {
 		scores = append(scores, score{name, fmt.Sprintf(format, value), meaning})
 	}
-	if f := r.Fidelity; f != nil {
-		add("Colour fidelity (Spearman)", "%.2f", f.Spearman, graded(f.Spearman, 0.9, 0.7,
-			"Differences in colour follow differences in spectrum closely.",
-			"Differences in colour broadly follow those in spectrum. The faithful scheme follows them more closely.",
-			"Differences in colour are a poor guide to how far spectra differ. Try the faithful scheme."))
-		add("Trustworthiness", "%.2f", f.Trustworthiness, graded(f.Trustworthiness, 0.9, 0.75,
-			"Pixels that look alike have like spectra.", "Pixels that look alike mostly have like spectra.",
-			"Pixels that look alike often differ in spectrum, as they do in noisy data."))
+	if r.Fidelity != nil {
+		scores = fidelityScores(r.Fidelity, r.Model.DefaultScheme)
 	}
 	if r.Noise == nil {
 		scores = append(scores, score{"Noise share", "not known", "These values cannot be split into two measurements."})

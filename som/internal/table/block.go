@@ -30,9 +30,12 @@ func (b dense[V]) len() int { return len(b) }
 
 func (b dense[V]) row(c *Cursor, i int) Row {
 	values := []V(b[i*len(c.values):][:len(c.values)])
-	if singles, ok := any(values).([]float32); ok {
-		c.table.Level.Widen(c.values, singles)
-	} else {
+	switch stored := any(values).(type) {
+	case []float64:
+		return Row{Values: stored}
+	case []float32:
+		c.table.Level.Widen(c.values, stored)
+	default:
 		convert(c.values, values)
 	}
 	return Row{Values: c.values}

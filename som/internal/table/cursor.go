@@ -7,7 +7,7 @@ import (
 	"github.com/somrpm/somrpm/internal/kernel"
 )
 
-// A Row is one sample, valid until its cursor's next use.
+// A Row is one sample, valid until its cursor's next use. A dense one must not be changed.
 type Row struct {
 	Index  []int32 // the channel of each value that is not the Ground, ascending; nil when the row is dense
 	Values []float64
