@@ -62,7 +62,7 @@ def maldi(out: Path) -> None:
     print(f"maldi: ARI {np.mean(indices):.3f}, least {min(indices):.3f}")
 
 
-def write_scene(path: Path, seed: int) -> Array:
+def write_scene(path: Path, seed: int) -> tuple[Array, Array]:
     """Write three to five smooth, similar reflectance spectra, one dark, mixed in 40% of the pixels, in uneven light."""
     rng, count, side, bands = np.random.default_rng(seed), 3 + seed % 3, 90, 120
 
@@ -80,13 +80,13 @@ def write_scene(path: Path, seed: int) -> Array:
             break
     light = np.exp(0.2 * workloads.smooth_field(rng, side, side, 0.05))[..., None]
     np.save(path, light * (shares @ pure) + rng.normal(0, 0.005, (side, side, bands)))
-    return np.asarray(shares.reshape(-1, count))
+    return shares.reshape(-1, count), pure
 
 
 def scenes(out: Path) -> None:
     cube, indices = out / "scene.npy", []
     for seed in SEEDS:
-        shares = write_scene(cube, seed)
+        shares, _ = write_scene(cube, seed)
         fit(cube, out, "channels=0-119")
         indices.append(adjusted_rand_score(shares.argmax(axis=1), segment(cube, out)))
     print(f"reflectance: ARI {np.mean(indices):.3f}, least {min(indices):.3f}")

@@ -42,7 +42,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (status i
 		SilenceUsage:  true,
 	}
 	root.AddCommand(fitCommand(), infoCommand(), renderCommand(), roiCommand(), compareCommand(), applyCommand(),
-		segmentCommand(), exploreCommand(), convertCommand(), exportCommand(), sweepCommand(), scoreCommand())
+		segmentCommand(), exploreCommand(), convertCommand(), exportCommand(), sweepCommand(), scoreCommand(),
+		unmixCommand())
 	defer defineLimits(root)()
 	out := &watchedWriter{Writer: stdout}
 	root.SetArgs(args)

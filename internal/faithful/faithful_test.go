@@ -10,7 +10,6 @@ import (
 	"github.com/somrpm/somrpm/internal/faithful"
 	"github.com/somrpm/somrpm/internal/testkit"
 	"github.com/somrpm/somrpm/metrics"
-	"github.com/somrpm/somrpm/render"
 	"github.com/somrpm/somrpm/som"
 )
 

@@ -99,6 +99,9 @@ func (s *Split) sumHeld(sums []Evidence, batch int, b band, labels []int, basis 
 	return nil
 }
 
+// Narrow moves the values of the used channels to the front of a spectrum, and returns those.
+func (s *Split) Narrow(all []float64) []float64 { return tabular.Pick(all, s.channels) }
+
 // Widen puts the values of the used channels into their places among all, and zero into the others.
 func (s *Split) Widen(all, used []float64) []float64 {
 	clear(all)

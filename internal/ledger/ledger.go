@@ -41,6 +41,7 @@ const (
 	Region     Kind = "region"
 	Segments   Kind = "segments"
 	Comparison Kind = "comparison"
+	Mixture    Kind = "mixture"
 	Export     Kind = "export"
 	Sweep      Kind = "sweep"
 	Peaks      Kind = "peaks"

@@ -22,7 +22,12 @@ type Materials struct {
 	Checks []segment.Check
 	// Trials has each count that was considered.
 	Trials []segment.Trial
+
+	// pure has those of the candidates that are materials and no blends, if there are several.
+	candidates, pure []*candidate
 }
+
+const mostCandidates = 40
 
 // A candidate is some like neurons, with their held-out data.
 type candidate struct {
@@ -43,7 +48,7 @@ func (s *Sample) Materials(ctx context.Context) (*Materials, error) {
 	if err != nil {
 		return nil, err
 	}
-	found := &Materials{Of: s.oneSegment()}
+	found := &Materials{Of: s.oneSegment(), candidates: candidates}
 	if len(candidates) < 2 {
 		return found, nil
 	}
@@ -62,7 +67,7 @@ func (s *Sample) Materials(ctx context.Context) (*Materials, error) {
 			weakest--
 		}
 		if weakest < 0 {
-			found.Of, found.Checks = of, checks
+			found.Of, found.Checks, found.pure = of, checks, pure
 			break
 		}
 		isDropped := func(c *candidate) bool { return c == kept[order[weakest]] }
@@ -92,7 +97,6 @@ func (s *Sample) neuronPlaces() (places [][]float64, weights []float64) {
 
 // candidates returns groups whose compositions all differ in the held-out data, and the neurons about their mean.
 func (s *Sample) candidates(ctx context.Context, places [][]float64, weights []float64) (cloud, []*candidate, error) {
-	const mostCandidates = 40
 	c := newCloud(places, weights)
 	if c.mean == nil {
 		return c, nil, nil

@@ -31,12 +31,7 @@ func purest(candidates []*candidate) (pure []*candidate, trials []segment.Trial)
 	blends, spread := simplex.New(placesOf(candidates)), spreadOf(candidates)
 	left, lastHeight := tabular.RowMajor(len(candidates)), 0.0
 	for len(left) > 1 {
-		heights := make([]float64, len(left))
-		for i := range left {
-			heights[i] = heightOf(blends, candidates, left, i)
-		}
-		lowest := floats.MinIdx(heights)
-		height := heights[lowest]
+		lowest, height := lowestOf(blends, candidates, left)
 		isLesser := height > least*spread && height > step*lastHeight
 		if len(left) <= mostMaterials {
 			trials = append(trials, segment.Trial{Count: len(left), Distinctness: max(height, 0) / spread})
@@ -50,6 +45,27 @@ func purest(candidates []*candidate) (pure []*candidate, trials []segment.Trial)
 	}
 	slices.Reverse(trials)
 	return pure, trials
+}
+
+// purestFew takes candidates away in the same order, until some number are left.
+func purestFew(candidates []*candidate, count int) (pure []*candidate) {
+	blends, left := simplex.New(placesOf(candidates)), tabular.RowMajor(len(candidates))
+	for len(left) > count {
+		lowest, _ := lowestOf(blends, candidates, left)
+		left = slices.Delete(left, lowest, lowest+1)
+	}
+	for _, i := range left {
+		pure = append(pure, candidates[i])
+	}
+	return pure
+}
+
+func lowestOf(blends *simplex.Simplex, candidates []*candidate, left []int) (lowest int, height float64) {
+	heights := make([]float64, len(left))
+	for i := range left {
+		heights[i] = heightOf(blends, candidates, left, i)
+	}
+	return floats.MinIdx(heights), floats.Min(heights)
 }
 
 // heightOf returns how far one of those that are left lies from any blend of the others, beyond what noise could give.

@@ -105,3 +105,13 @@ func RemovesGain(steps hyperspectral.Steps) bool {
 	return Has(steps, hyperspectral.TIC) || Has(steps, hyperspectral.RMS) ||
 		Has(steps, hyperspectral.L2) || Has(steps, hyperspectral.SNV)
 }
+
+// Background returns those of the Normalisation that take a baseline out and leave the gain, or nil if none does.
+func Background(steps hyperspectral.Steps) hyperspectral.Steps {
+	if !Has(steps, hyperspectral.Baseline) && !Has(steps, hyperspectral.Derivative) {
+		return nil
+	}
+	return slices.DeleteFunc(Normalisation(steps), func(s hyperspectral.Step) bool {
+		return RemovesGain(hyperspectral.Steps{s})
+	})
+}

@@ -22,6 +22,14 @@ func WriteNumbers(w io.Writer, cube hyperspectral.Info, at func(pixel int) int32
 	return write(w, cube, own, 4, func(dst []byte, pixel int) { binary.LittleEndian.PutUint32(dst, uint32(at(pixel))) })
 }
 
+// WriteValues writes one band of 32-bit floats, in which NaN marks no data.
+func WriteValues(w io.Writer, cube hyperspectral.Info, at func(pixel int) float64) error {
+	own := fields{BitsTag: []uint16{32}, SampleFormatTag: []uint16{3}, NoDataTag: "nan"}
+	return write(w, cube, own, 4, func(dst []byte, pixel int) {
+		binary.LittleEndian.PutUint32(dst, math.Float32bits(float32(at(pixel))))
+	})
+}
+
 // WriteMask writes one band of bytes: 1 for the pixels of a mask, and else 0.
 func WriteMask(w io.Writer, cube hyperspectral.Info, mask *hyperspectral.Mask) error {
 	return write(w, cube, fields{BitsTag: []uint16{8}}, 1, func(dst []byte, pixel int) {

@@ -21,7 +21,11 @@ import (
 // Spectra charts regions' mean spectra, with their chief peaks labelled: continuous ones as lines, each on its
 // own scale, and tables of peaks as sticks on one scale. A paler mark rises one standard deviation further.
 func Spectra(spectra ...*roi.Spectrum) (*Figure, error) {
-	return chartSpectra(spectra, axis{title: "Mean (pale: + 1 SD)"}, func(v float64) float64 { return v })
+	title := "Mean (pale: + 1 SD)"
+	if !slices.ContainsFunc(spectra, func(s *roi.Spectrum) bool { return s == nil || s.Pixels > 0 }) {
+		title = "Intensity"
+	}
+	return chartSpectra(spectra, axis{title: title}, func(v float64) float64 { return v })
 }
 
 // LogSpectra is Spectra on a logarithmic axis of up to six decades.
@@ -69,7 +73,10 @@ func chartSpectra(spectra []*roi.Spectrum, y axis, height func(float64) float64)
 	isContinuous := spectral.IsContinuous(spectra[0].Labels, spectra[0].Mean)
 	hasOwnScale := isContinuous && y.names == nil // so that neither another curve nor a wide spread flattens its bands
 	for i, s := range spectra {
-		p := &plot{title: fmt.Sprintf("%s (%d pixels)", s.Name, s.Pixels)}
+		p := &plot{title: s.Name}
+		if s.Pixels > 0 {
+			p.title += fmt.Sprintf(" (%d pixels)", s.Pixels)
+		}
 		means, tips := make([]float64, len(s.Mean)), make([]float64, len(s.Mean))
 		for c, mean := range s.Mean {
 			means[c], tips[c] = height(mean), height(mean+s.StdDev[c])

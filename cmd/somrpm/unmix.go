@@ -1,0 +1,78 @@
+package main
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/spf13/cobra"
+
+	"github.com/somrpm/somrpm"
+	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/hyperspectral/cubefile"
+	"github.com/somrpm/somrpm/internal/cubeset"
+	"github.com/somrpm/somrpm/report"
+	"github.com/somrpm/somrpm/study"
+)
+
+type unmixer struct {
+	input
+	opts    study.UnmixOptions
+	output  output
+	cubes   []string
+	spectra string
+	slice   hyperspectral.Slice
+}
+
+func unmixCommand() *cobra.Command {
+	var u unmixer
+	cmd := &cobra.Command{
+		Use:     "unmix MODEL --cube CUBE... -o DIR",
+		Short:   "Find the pure spectra, and each pixel's share of each",
+		Example: "  somrpm unmix out/model.npz --cube section.npy -o mixture",
+		Args:    arguments(1, math.MaxInt),
+		RunE:    func(cmd *cobra.Command, args []string) error { return u.run(cmd, args[0], args[1:]) },
+	}
+	u.output.define(cmd)
+	flags := cmd.Flags()
+	u.defineReading(flags)
+	cubesVar(cmd, &u.cubes, "")
+	_ = cmd.MarkFlagRequired("cube") // it fails only for an undefined flag
+	flags.IntVar(&u.opts.Count, "count", 0, "number of pure spectra to find (default: chosen by held-out data)")
+	flags.StringSliceVar(&u.opts.Regions, "regions", nil, "take the mean spectra of the regions of these `NAMES` as pure")
+	flags.StringVar(&u.spectra, "spectra", "", "a `FILE` with a known spectrum in each row, such as endmembers.csv")
+	sliceVar(flags, &u.slice, "the plane of a volume for the figures (default depth,0)")
+	return cmd
+}
+
+func (u *unmixer) run(cmd *cobra.Command, path string, more []string) error {
+	ctx := cmd.Context()
+	m, err := somrpm.LoadContext(ctx, path)
+	if err != nil {
+		return err
+	}
+	if others := splitCubes(m, more, &u.cubes); others != nil {
+		return fmt.Errorf("there is no cube %q", others[0])
+	}
+	cubes, err := u.openFor(ctx, m, u.cubes...)
+	if err != nil {
+		return err
+	}
+	defer cubes.Close()
+	u.output.Inputs, u.output.Model = append(u.files, cubeset.Files(cubes)...), path
+	if u.spectra != "" {
+		if u.opts.Spectra, err = cubefile.Path(u.spectra).Open(ctx, hyperspectral.Reading{}); err != nil {
+			return err
+		}
+		defer u.opts.Spectra.Close()
+		u.output.Inputs = append(u.output.Inputs, u.spectra)
+	}
+	mixture, err := study.Unmix(ctx, m, u.opts, cubes...)
+	if err != nil {
+		return err
+	}
+	files, err := report.Mixture(m, mixture, u.slice)
+	if err != nil {
+		return err
+	}
+	return u.output.write(cmd, files, mixture)
+}
