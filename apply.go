@@ -131,7 +131,7 @@ func transferredSegments(s *segment.Segmentation) *segment.Segmentation {
 	}
 	moved := &segment.Segmentation{
 		Segments: slices.Clone(s.Segments), Fingerprint: s.Fingerprint, Found: len(s.Segments), Transferred: true,
-Empty: s.Empty,
+		Empty: s.Empty,
 	}
 	for i := range moved.Segments {
 		moved.Segments[i].Groups, moved.Segments[i].Rare, moved.Segments[i].Check = []int{i}, false, nil

@@ -18,8 +18,6 @@ from segments import SEEDS, fit, write_scene
 from sklearn.decomposition import NMF
 from workloads import Array
 
-LOST_ANGLE = 10  # degrees
-
 
 def write_sims(path: Path, seed: int) -> tuple[Array, Array]:
     workloads.COUNTS_PER_PIXEL = 30
@@ -32,15 +30,15 @@ def unit_rows(spectra: Array) -> Array:
     return np.asarray(spectra / np.linalg.norm(spectra, axis=1, keepdims=True))
 
 
-def score(shares: Array, pure: Array, true_shares: Array, true_pure: Array) -> tuple[float, float, bool]:
-    """Return the shares' error, the mean angle, and whether the last material was found. One that is missed has no share."""
+def score(shares: Array, pure: Array, true_shares: Array, true_pure: Array) -> tuple[float, float, bool, float]:
+    """Return the shares' error, the mean angle, whether a spectrum is nearest to the last material, and how near."""
     angles = np.degrees(np.arccos(np.clip(unit_rows(true_pure) @ unit_rows(pure).T, -1, 1)))
     true, found = linear_sum_assignment(angles)
     matched = np.zeros_like(true_shares)
     matched[:, true] = shares[:, found]
     squares = ((matched - true_shares) ** 2).sum() + (np.delete(shares, found, axis=1) ** 2).sum()
-    has_last = true[-1] == len(true_pure) - 1 and angles[true[-1], found[-1]] < LOST_ANGLE
-    return float(np.sqrt(squares / true_shares.size)), float(angles[true, found].mean()), bool(has_last)
+    has_last = len(true_pure) - 1 in angles.argmin(axis=0)
+    return np.sqrt(squares / true_shares.size), angles[true, found].mean(), has_last, angles[-1].min()
 
 
 def ours(cube: Path, out: Path) -> tuple[Array, Array]:
@@ -70,11 +68,12 @@ def measure(kind: str, steps: str, out: Path) -> None:
             found = ours(cube, out) if name == "somrpm" else theirs(cube, len(pure))
             rows.append((time.perf_counter() - start, len(found[1]) == len(pure), *score(*found, shares, pure)))
     for name, rows in results.items():
-        seconds, counted, errors, angles, has_last = np.transpose(rows)
+        seconds, counted, errors, angles, has_last, last_angles = np.transpose(rows)
         print(
             f"{kind}, {steps}, {name}: error {errors.mean():.3f} (most {errors.max():.3f}), "
             f"angle {angles.mean():.1f} (most {angles.max():.1f}), count right in {counted.sum():.0f}, "
-            f"last material in {has_last.sum():.0f} of {len(rows)}, median {np.median(seconds):.2f} s"
+            f"last material in {has_last.sum():.0f} of {len(rows)} (angle {np.median(last_angles):.1f}), "
+            f"median {np.median(seconds):.2f} s"
         )
 
 

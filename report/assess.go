@@ -76,7 +76,13 @@ func recall(dir string, m *somrpm.SOMRPMModel) (none page.Contents, _ error) {
 	if len(saved.Samples) != len(images) || saved.Fidelity == nil || listsChance {
 		return none, fs.ErrNotExist
 	}
-	a := &study.Assessment{Model: new(*m), Fidelity: saved.Fidelity, Causes: saved.Causes, Speckle: saved.Speckle, Unfamiliar: saved.Unfamiliar}
+	a := &study.Assessment{
+		Model:      new(*m),
+		Fidelity:   saved.Fidelity,
+		Causes:     saved.Causes,
+		Speckle:    saved.Speckle,
+		Unfamiliar: saved.Unfamiliar,
+	}
 	for i, image := range images {
 		scores := &novelty.Map{
 			Shape: image.Info().Shape, Flagged: saved.Samples[i].Unfamiliar, Brightness: saved.Brightness,

@@ -99,7 +99,10 @@ func (c Contrast) Markers() []Marker {
 	if len(markers) == 0 || !slices.ContainsFunc(markers, isClear) && slices.ContainsFunc(c, isClear) {
 		markers = slices.DeleteFunc(slices.Clone(c), func(m Marker) bool { return m.Evidence >= 0 })
 	}
-	slices.SortStableFunc(markers, func(a, b Marker) int { return cmp.Compare(math.Abs(b.Evidence), math.Abs(a.Evidence)) })
+	slices.SortStableFunc(
+		markers,
+		func(a, b Marker) int { return cmp.Compare(math.Abs(b.Evidence), math.Abs(a.Evidence)) },
+	)
 	return markers
 }
 

@@ -289,15 +289,27 @@ func TestRestartsKeepTheBest(t *testing.T) {
 	}
 }
 
+// BenchmarkEpoch times each kind of sample after each of the pipelines in docs/performance.md.
 func BenchmarkEpoch(b *testing.B) {
+	const rows, cols, epochs = 128, 256, 50
 	for _, kind := range testkit.Kinds[:3] {
-		samples := Matrix(kind.Make(testkit.Rand(1), 1<<15, 500))
-		b.Run(kind.Name, func(b *testing.B) {
-			const epochs = 50
-			for b.Loop() {
-				testkit.Must(Train(b.Context(), samples, Options{Epochs: epochs}))
-			}
-			b.ReportMetric(b.Elapsed().Seconds()*1000/float64(b.N*epochs), "ms/epoch")
-		})
+		cube := testkit.Must(hyperspectral.FromMatrix(kind.Make(testkit.Rand(1), rows*cols, 500), rows, cols))
+		pipelines := []string{"none", "denoise,poisson", "tic,sqrt", "poisson", "standardise"}
+		if kind.Name != "counts" {
+			pipelines = []string{"none", "standardise"} // the others are not for negative values
+		}
+		for _, pipeline := range pipelines {
+			b.Run(kind.Name+"/"+pipeline, func(b *testing.B) {
+				var steps hyperspectral.Steps
+				if pipeline != "none" {
+					steps = testkit.Must(hyperspectral.ParseSteps(pipeline))
+				}
+				samples := testkit.Must(testkit.Must(cube.Preprocess(b.Context(), steps...)).Spectra())
+				for b.Loop() {
+					testkit.Must(Train(b.Context(), samples, Options{Epochs: epochs}))
+				}
+				b.ReportMetric(b.Elapsed().Seconds()*1000/float64(b.N*epochs), "ms/epoch")
+			})
+		}
 	}
 }

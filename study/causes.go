@@ -28,7 +28,12 @@ type Causes struct {
 }
 
 // causesOf takes the CIELAB colour of each neuron.
-func causesOf(ctx context.Context, m *somrpm.SOMRPMModel, cubes hyperspectral.Cubes, lab *mat.Dense) (c Causes, _ error) {
+func causesOf(
+	ctx context.Context,
+	m *somrpm.SOMRPMModel,
+	cubes hyperspectral.Cubes,
+	lab *mat.Dense,
+) (c Causes, _ error) {
 	images, err := imagesOf(ctx, m, cubes)
 	if err != nil {
 		return c, err

@@ -110,7 +110,8 @@ func (c *Chemistry) confirmMarkers(ctx context.Context, cubes hyperspectral.Cube
 		for channel, again := range contrast {
 			marker := &c.Contrasts[i][channel]
 			isChemical := held[i].Excess != nil && (len(c.Normalisation) > 0 || held[i].Excess[channel]*again.Size > 0)
-			if marker.Evidence = 0; isChemical && min(math.Abs(again.Size), math.Abs(marker.Size)) >= least && again.Size*marker.Size > 0 {
+			if marker.Evidence = 0; isChemical && min(math.Abs(again.Size), math.Abs(marker.Size)) >= least &&
+				again.Size*marker.Size > 0 {
 				marker.Evidence = again.Size
 			}
 		}

@@ -29,7 +29,10 @@ func Segment(
 	if err != nil {
 		return nil, err
 	}
-	f := finder{neurons: neurons, found: &segment.Segmentation{Fingerprint: fingerprint.Matrix(m.SOM.Weights), Options: opts}}
+	f := finder{
+		neurons: neurons,
+		found:   &segment.Segmentation{Fingerprint: fingerprint.Matrix(m.SOM.Weights), Options: opts},
+	}
 	if len(cubes) > 0 {
 		if f.sample, err = sampleOf(ctx, m, cubes); err != nil {
 			return nil, err

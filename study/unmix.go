@@ -82,7 +82,14 @@ func Unmix(
 		return nil, err
 	}
 	x.Spectra, err = cubeOf(slices.Concat(pure...), hyperspectral.Info{
-		Shape: []int{len(pure), 1}, Channels: info.Channels, Labels: info.Labels, LabelKind: info.LabelKind, RowNames: x.Names,
+		Shape: []int{
+			len(pure),
+			1,
+		},
+		Channels:  info.Channels,
+		Labels:    info.Labels,
+		LabelKind: info.LabelKind,
+		RowNames:  x.Names,
 	})
 	if err != nil {
 		return nil, err
@@ -97,7 +104,9 @@ func (opts UnmixOptions) check() error {
 	switch {
 	case opts.Count != 0 && (opts.Regions != nil || opts.Spectra != nil), opts.Regions != nil && opts.Spectra != nil:
 		return errors.New("give only one of a count, regions and known spectra")
-	case opts.Count < 0, max(opts.Count, len(opts.Regions)) > mostPureSpectra, opts.Regions != nil && len(opts.Regions) == 0:
+	case opts.Count < 0,
+		max(opts.Count, len(opts.Regions)) > mostPureSpectra,
+		opts.Regions != nil && len(opts.Regions) == 0:
 		return fmt.Errorf("unmixing takes from 1 to %d materials", mostPureSpectra)
 	}
 	return nil
@@ -121,6 +130,9 @@ func (x *Mixture) find(ctx context.Context, sample *phases.Sample, count int) ([
 		x.Notes = []string{"the count was chosen by " + held}
 	default:
 		x.Notes = []string{fmt.Sprintf("the count was given, and %s would choose %d", held, confirmed)}
+	}
+	if sample.Method == holdout.Counts {
+		x.Notes = append(x.Notes, "a share is of the pixel's counts")
 	}
 	return pure, err
 }
@@ -152,10 +164,17 @@ func (x *Mixture) takeKnown(
 	}
 	count := known.Shape.Pixels()
 	if conformed.Channels != wanted.Channels || count > mostPureSpectra {
-		return nil, fmt.Errorf("there are %d known spectra of %d channels, but there must be up to %d, of %d: one in each row",
-			count, known.Channels, mostPureSpectra, wanted.Channels)
+		return nil, fmt.Errorf(
+			"there are %d known spectra of %d channels, but there must be up to %d, of %d: one in each row",
+			count,
+			known.Channels,
+			mostPureSpectra,
+			wanted.Channels,
+		)
 	}
-	x.Names, x.Notes = known.Info().RowNames, []string{"the spectra were given, and a share of 1 is one of them at its own scale"}
+	x.Names, x.Notes = known.Info().RowNames, []string{
+		"the spectra were given, and a share of 1 is one of them at its own scale",
+	}
 	if len(x.Names) != count {
 		x.Names = numberedMaterials(count)
 	}
@@ -213,9 +232,17 @@ func (x *Mixture) share(
 func (x *Mixture) add(result *unmixing.Result, own hyperspectral.Info) error {
 	count := len(x.Names)
 	info := hyperspectral.Info{
-		Name: own.Name, Shape: own.Shape, RowNames: own.RowNames, Georeference: own.Georeference,
-		PixelSize: own.PixelSize, PixelHeight: own.PixelHeight, PixelDepth: own.PixelDepth,
-		Mask: hyperspectral.NewMask(own.Shape, func(pixel int) bool { return !math.IsNaN(float64(result.Unexplained[pixel])) }),
+		Name:         own.Name,
+		Shape:        own.Shape,
+		RowNames:     own.RowNames,
+		Georeference: own.Georeference,
+		PixelSize:    own.PixelSize,
+		PixelHeight:  own.PixelHeight,
+		PixelDepth:   own.PixelDepth,
+		Mask: hyperspectral.NewMask(
+			own.Shape,
+			func(pixel int) bool { return !math.IsNaN(float64(result.Unexplained[pixel])) },
+		),
 	}
 	if blank := own.Measured() - info.Mask.Count(); blank > 0 {
 		x.Notes = append(x.Notes, fmt.Sprintf("%s of %s with no signal got no shares",
@@ -231,7 +258,16 @@ func (x *Mixture) add(result *unmixing.Result, own hyperspectral.Info) error {
 	shares, errShares := cubeOf(result.Shares, info)
 	info.Channels, info.Labels = 1, []string{"unexplained"}
 	unexplained, err := cubeOf(result.Unexplained, info)
-	x.Shares, x.Unexplained, x.MeanShares = append(x.Shares, shares), append(x.Unexplained, unexplained), append(x.MeanShares, means)
+	x.Shares, x.Unexplained, x.MeanShares = append(
+		x.Shares,
+		shares,
+	), append(
+		x.Unexplained,
+		unexplained,
+	), append(
+		x.MeanShares,
+		means,
+	)
 	return cmp.Or(errShares, err)
 }
 

@@ -1,8 +1,11 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"math"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -10,6 +13,7 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/hyperspectral/cubefile"
 	"github.com/somrpm/somrpm/internal/cubeset"
+	"github.com/somrpm/somrpm/internal/npyfile"
 	"github.com/somrpm/somrpm/report"
 	"github.com/somrpm/somrpm/study"
 )
@@ -60,7 +64,7 @@ func (u *unmixer) run(cmd *cobra.Command, path string, more []string) error {
 	defer cubes.Close()
 	u.output.Inputs, u.output.Model = append(u.files, cubeset.Files(cubes)...), path
 	if u.spectra != "" {
-		if u.opts.Spectra, err = cubefile.Path(u.spectra).Open(ctx, hyperspectral.Reading{}); err != nil {
+		if u.opts.Spectra, err = openSpectra(ctx, u.spectra); err != nil {
 			return err
 		}
 		defer u.opts.Spectra.Close()
@@ -75,4 +79,16 @@ func (u *unmixer) run(cmd *cobra.Command, path string, more []string) error {
 		return err
 	}
 	return u.output.write(cmd, files, mixture)
+}
+
+// openSpectra reads a table, or a matrix with a spectrum in each row.
+func openSpectra(ctx context.Context, path string) (*hyperspectral.Cube, error) {
+	if !strings.EqualFold(filepath.Ext(path), ".npy") {
+		return cubefile.Path(path).Open(ctx, hyperspectral.Reading{})
+	}
+	spectra, _, err := npyfile.LoadMatrix(path)
+	if err != nil {
+		return nil, err
+	}
+	return hyperspectral.FromMatrix(spectra, spectra.RawMatrix().Rows, 1)
 }

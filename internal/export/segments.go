@@ -12,7 +12,18 @@ import (
 
 // SegmentMarkers writes each segment's markers against the rest, the strongest first.
 func SegmentMarkers(w io.Writer, c *study.Chemistry) error {
-	out := sheet.NewCSV(w, "segment", "channel", "label", "effect_size", "mean", "rest_mean", "name", "basis", "held_out_effect_size")
+	out := sheet.NewCSV(
+		w,
+		"segment",
+		"channel",
+		"label",
+		"effect_size",
+		"mean",
+		"rest_mean",
+		"name",
+		"basis",
+		"held_out_effect_size",
+	)
 	for i, contrast := range c.Contrasts {
 		for _, m := range contrast.Markers() {
 			var heldOut any = ""

@@ -37,7 +37,13 @@ type Basis func(spectrum []float64) []float64
 
 // Evidence gives the pixels their groups afresh, by the used part of the data,
 // and sums the held-out part. The basis may be nil, and the Method must not be None.
-func (s *Split) Evidence(ctx context.Context, groups []Group, groupOf []int, scale Scale, basis Basis) ([]*Evidence, error) {
+func (s *Split) Evidence(
+	ctx context.Context,
+	groups []Group,
+	groupOf []int,
+	scale Scale,
+	basis Basis,
+) ([]*Evidence, error) {
 	// With this many pixels, a difference of one pixel's noise is plain.
 	enough := max(4000, 16*len(s.channels))
 	bands, longest := s.bandsFor(groupOf, enough), 0

@@ -152,7 +152,14 @@ func (l Level) duel(wins *[2]uint32, first, second, residual, margins *[Lanes]fl
 	}
 }
 
-func (l Level) sweep(leaders *Leaders, scores, bias *Strip, weights []Strip, index []int32, values []float32, margin *float32) {
+func (l Level) sweep(
+	leaders *Leaders,
+	scores, bias *Strip,
+	weights []Strip,
+	index []int32,
+	values []float32,
+	margin *float32,
+) {
 	switch l {
 	case AVX2:
 		sweepAVX2(leaders, &scores[0], &bias[0], &weights[0][0], 4*StripWidth, &index[0], &values[0], len(index), margin)

@@ -101,7 +101,14 @@ func (l Level) duel(wins *[2]uint32, first, second, residual, margins *[Lanes]fl
 	duelNEON(&wins[0], &first[0], &second[0], &residual[0], &margins[0], terms)
 }
 
-func (l Level) sweep(leaders *Leaders, scores, bias *Strip, weights []Strip, index []int32, values []float32, margin *float32) {
+func (l Level) sweep(
+	leaders *Leaders,
+	scores, bias *Strip,
+	weights []Strip,
+	index []int32,
+	values []float32,
+	margin *float32,
+) {
 	if l == Portable {
 		sweepGo(leaders, scores, bias, weights, index, values, *margin)
 		return

@@ -37,6 +37,13 @@ func (Level) duel(wins *[2]uint32, first, second, residual, margins *[Lanes]floa
 	duelGo(wins, first, second, residual, margins, terms)
 }
 
-func (Level) sweep(leaders *Leaders, scores, bias *Strip, weights []Strip, index []int32, values []float32, margin *float32) {
+func (Level) sweep(
+	leaders *Leaders,
+	scores, bias *Strip,
+	weights []Strip,
+	index []int32,
+	values []float32,
+	margin *float32,
+) {
 	sweepGo(leaders, scores, bias, weights, index, values, *margin)
 }

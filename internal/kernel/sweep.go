@@ -16,7 +16,14 @@ type Leaders struct {
 }
 
 // Sweep sets scores to a bias, plus values[t] × weights[index[t]] for each t. There must be one, and the indices must ascend.
-func (l Level) Sweep(leaders *Leaders, scores, bias *Strip, weights []Strip, index []int32, values []float32, margin float32) {
+func (l Level) Sweep(
+	leaders *Leaders,
+	scores, bias *Strip,
+	weights []Strip,
+	index []int32,
+	values []float32,
+	margin float32,
+) {
 	_, _, _ = weights[index[0]], weights[index[len(index)-1]], values[len(index)-1]
 	l.sweep(leaders, scores, bias, weights, index, values, &margin)
 }

@@ -121,7 +121,10 @@ func dataSentence(r *study.Assessment) string {
 			left.NoData, left.Outliers, len(left.Channels))
 	}
 	if spikes := LeftOutOf(r.Images...).Spikes; spikes > 0 {
-		text += fmt.Sprintf(". %s replaced by the median of the adjacent pixels", english.Plural(spikes, "spike was", "spikes were"))
+		text += fmt.Sprintf(
+			". %s replaced by the median of the adjacent pixels",
+			english.Plural(spikes, "spike was", "spikes were"),
+		)
 	}
 	return text + "."
 }

@@ -118,8 +118,14 @@ type Chart struct {
 // Write writes the page as one file that needs no network.
 func Write(w io.Writer, c Contents) error {
 	p := &page{
-		Warnings: Warnings(c.Assessment), Scores: scoresOf(c.Assessment), Methods: methods(c.Assessment, c.Segments), Commands: c.Commands,
-		Unusual: c.Unusual, IsVolume: c.Images[0].Info().Shape.IsVolume(),
+		Warnings: Warnings(
+			c.Assessment,
+		),
+		Scores:   scoresOf(c.Assessment),
+		Methods:  methods(c.Assessment, c.Segments),
+		Commands: c.Commands,
+		Unusual:  c.Unusual,
+		IsVolume: c.Images[0].Info().Shape.IsVolume(),
 	}
 	if err := cmp.Or(p.addMaps(c), p.addShifts(c), p.addSegments(c), p.addRecipe(c)); err != nil {
 		return err

@@ -36,7 +36,13 @@ func (s *Sample) checkOne(own int, groups []holdout.Group, evidence []*holdout.E
 			continue
 		}
 		d := holdout.Compare(evidence[own], evidence[other], s.scale)
-		this := segment.Check{Verdict: segment.Confirmed, Against: other, Difference: d.Size, Score: d.Score, Needed: d.Needed}
+		this := segment.Check{
+			Verdict:    segment.Confirmed,
+			Against:    other,
+			Difference: d.Size,
+			Score:      d.Score,
+			Needed:     d.Needed,
+		}
 		switch {
 		case s.areOneMaterial(groups[own], groups[other], evidence[own], evidence[other], d):
 			this.Verdict = segment.BrightnessOnly
@@ -62,7 +68,8 @@ func isWeaker(a, b segment.Check) bool {
 func (s *Sample) areOneMaterial(a, b holdout.Group, heldA, heldB *holdout.Evidence, d holdout.Difference) bool {
 	const clearRatio, leastCosine, mostNoise = 1.15, 0.995, 2
 	isBrighter := func(a, b holdout.Group) bool { return a.Brightness() > clearRatio*b.Brightness() }
-	differ := isBrighter(a, b) && isBrighter(heldA.Group, heldB.Group) || isBrighter(b, a) && isBrighter(heldB.Group, heldA.Group)
+	differ := isBrighter(a, b) && isBrighter(heldA.Group, heldB.Group) ||
+		isBrighter(b, a) && isBrighter(heldB.Group, heldA.Group)
 	isAlike := floats.Dot(heldA.Sum, heldB.Sum) > leastCosine*floats.Norm(heldA.Sum, 2)*floats.Norm(heldB.Sum, 2)
 	return s.AreAmounts && differ && d.Size < mostNoise && (isAlike || !d.IsConfirmed())
 }

@@ -39,11 +39,15 @@ func newCloud(places [][]float64, weights []float64) cloud {
 // blends: each is common, and few pixels lie between it and any other phase.
 func (c cloud) distinctBlends(candidates, pure []*candidate) (blends []*candidate) {
 	const leastShare = 0.03
-	byWeight := slices.SortedStableFunc(slices.Values(candidates), func(a, b *candidate) int { return cmp.Compare(b.weight, a.weight) })
+	byWeight := slices.SortedStableFunc(
+		slices.Values(candidates),
+		func(a, b *candidate) int { return cmp.Compare(b.weight, a.weight) },
+	)
 	for _, one := range byWeight {
 		isJoined := func(other *candidate) bool { return other == one || !c.haveGap(one.place, other.place) }
 		kept := slices.Concat(pure, blends)
-		if one.weight >= leastShare*floats.Sum(c.weights) && len(kept) < mostMaterials && !slices.ContainsFunc(kept, isJoined) {
+		if one.weight >= leastShare*floats.Sum(c.weights) && len(kept) < mostMaterials &&
+			!slices.ContainsFunc(kept, isJoined) {
 			blends = append(blends, one)
 		}
 	}

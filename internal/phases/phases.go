@@ -24,13 +24,14 @@ type Sample struct {
 	neurons []holdout.Group
 	scale   holdout.Scale
 	// shape is what the model takes off a spectrum other than its gain, such as a baseline. It may be nil.
-	shape holdout.Basis
-	width int // of the original cube
+	shape      holdout.Basis
+	width      int  // of the original cube
+	isDenoised bool // as the map saw it
 }
 
 // New reads a model's cubes once. The steps are the model's.
 func New(ctx context.Context, images []holdout.Image, neurons int, steps hyperspectral.Steps) (s *Sample, err error) {
-	s = &Sample{width: images[0].Channels}
+	s = &Sample{width: images[0].Channels, isDenoised: steplist.Has(steps, hyperspectral.Denoise)}
 	normalisation := steplist.Normalisation(steps)
 	changesShape := func(kind hyperspectral.StepKind) bool { return steplist.Has(normalisation, kind) }
 	if changesShape(hyperspectral.Baseline) || changesShape(hyperspectral.Derivative) || changesShape(hyperspectral.SNV) {

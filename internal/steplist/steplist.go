@@ -99,7 +99,6 @@ func Undo(steps hyperspectral.Steps, spectrum []float64) (remaining hyperspectra
 	return nil
 }
 
-
 // RemovesGain reports whether some steps divide each spectrum by its own size.
 func RemovesGain(steps hyperspectral.Steps) bool {
 	return Has(steps, hyperspectral.TIC) || Has(steps, hyperspectral.RMS) ||

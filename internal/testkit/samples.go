@@ -79,6 +79,10 @@ var Kinds = []Kind{
 		}
 		return v
 	})},
+	{
+		"standardised counts",
+		mapped(Counts, func(_, j int, v float64) float64 { return (v - 0.3/float64(1+j%5)) * (1 + float64(j%7)/3) }),
+	},
 	{"hot pixels", mapped(Mixtures, func(i, _ int, v float64) float64 {
 		if i%97 == 50 {
 			return v * 1e40

@@ -59,7 +59,9 @@ func New(pure [][]float64, whiten func([]float64) []float64, areAmounts bool) (*
 			continue
 		}
 		if !(math.Abs(corner[i]) > leastNews*length) {
-			return nil, errors.New("one of the spectra is empty, or is made up of the others, so their shares have no one answer")
+			return nil, errors.New(
+				"one of the spectra is empty, or is made up of the others, so their shares have no one answer",
+			)
 		}
 		floats.Scale(reach/length, corner)
 		u.lengths = append(u.lengths, length)

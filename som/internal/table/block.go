@@ -212,7 +212,12 @@ func buildSparse[I uint16 | int32, V number](p *packer, afford func(int64) bool)
 	if !afford(allocation[int32](len(p.starts)) + allocation[I](n) + allocation[V](n)) {
 		return nil
 	}
-	return &sparse[I, V]{slices.Clone(p.starts), convert(make([]I, n), p.index), convert(make([]V, n), p.values), p.longest}
+	return &sparse[I, V]{
+		slices.Clone(p.starts),
+		convert(make([]I, n), p.index),
+		convert(make([]V, n), p.values),
+		p.longest,
+	}
 }
 
 // allocation bounds the bytes that n values take once the allocator has rounded them up.
