@@ -63,7 +63,7 @@ def maldi(out: Path) -> None:
 
 
 def write_scene(path: Path, seed: int) -> tuple[Array, Array]:
-    """Write three to five smooth, similar reflectance spectra, one dark, mixed in 40% of the pixels, in uneven light."""
+    """Write three to five similar reflectance spectra, one dark, mixed in 40% of the pixels, in uneven light."""
     rng, count, side, bands = np.random.default_rng(seed), 3 + seed % 3, 90, 120
 
     def smooth() -> Array:

@@ -10,6 +10,7 @@ import (
 	"github.com/somrpm/somrpm/internal/faithful"
 	"github.com/somrpm/somrpm/internal/testkit"
 	"github.com/somrpm/somrpm/metrics"
+	"github.com/somrpm/somrpm/render"
 	"github.com/somrpm/somrpm/som"
 )
 
