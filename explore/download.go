@@ -14,6 +14,7 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/hyperspectral/npy"
 	"github.com/somrpm/somrpm/internal/export"
+	"github.com/somrpm/somrpm/internal/ions"
 	"github.com/somrpm/somrpm/internal/pngfile"
 	"github.com/somrpm/somrpm/internal/regions"
 	"github.com/somrpm/somrpm/internal/sheet"
@@ -59,7 +60,14 @@ func (r request) downloadName(name string, view somrpm.View) string {
 		parts = append(parts, fmt.Sprint(cmp.Or(view.Slice.Axis, hyperspectral.Depth), view.Slice.Index))
 	}
 	if isFigure {
-		parts = append(parts, sheet.FileName(strings.Join(append(r.query["layer"], r.query["channel"]...), "-")))
+		shown := append(r.query["layer"], r.query["channel"]...)
+		for _, text := range r.query["ion"] {
+			formulas, _ := ions.ParseList(r.model.Info(), text) // drawing has checked them
+			for _, formula := range formulas {
+				shown = append(shown, formula.Stem())
+			}
+		}
+		parts = append(parts, sheet.FileName(strings.Join(shown, "-")))
 	}
 	return strings.Join(append(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), name), "-")
 }

@@ -4,13 +4,16 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/ions"
 	"github.com/somrpm/somrpm/internal/pngfile"
 	"github.com/somrpm/somrpm/render"
 	"github.com/somrpm/somrpm/render/chart"
 	"github.com/somrpm/somrpm/report"
+	"github.com/somrpm/somrpm/study"
 )
 
 // A keptLayer spares reading the cube again, on moving through a volume.
@@ -19,7 +22,7 @@ type keptLayer struct {
 	images [][]chart.Image
 }
 
-// figureOptions returns the query's view and layer. The layer's channels are the query's too.
+// figureOptions returns the query's view and layer. Several typed ions make an overlay.
 func (r request) figureOptions() (opts report.FigureOptions, err error) {
 	layer := report.Layer{Kind: report.LayerKind(cmp.Or(r.query.Get("layer"), string(report.SimilarityLayer)))}
 	for _, text := range r.query["channel"] {
@@ -28,6 +31,18 @@ func (r request) figureOptions() (opts report.FigureOptions, err error) {
 			return opts, err
 		}
 		layer.Channels = append(layer.Channels, channel)
+	}
+	for _, text := range r.query["ion"] {
+		formulas, err := ions.ParseList(r.model.Info(), text)
+		if err != nil {
+			return opts, err
+		}
+		for _, formula := range formulas {
+			layer.Ions = append(layer.Ions, formula.Text)
+		}
+	}
+	if layer.Kind == report.IonLayer && len(layer.Ions) > 1 {
+		layer.Kind = report.OverlayLayer
 	}
 	if r.cube == nil && layer.Kind != report.SimilarityLayer && layer.Kind != report.SegmentsLayer {
 		return opts, errNoCube
@@ -43,7 +58,7 @@ func (r request) layer() (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	kept, key := r.keptLayer.Load(), fmt.Sprint(opts.Layers, opts.Denoised)
+	kept, key := r.keptLayer.Load(), fmt.Sprintf("%#v %v", opts.Layers, opts.Denoised)
 	if kept == nil || kept.key != key {
 		images, err := report.Images(r.ctx, r.model, opts)
 		if err != nil {
@@ -66,12 +81,31 @@ func describeImage(shown chart.Image, slice hyperspectral.Slice) (object, error)
 	if scale := shown.Scale; scale != nil {
 		described["scale"] = object{"low": scale.Low, "high": scale.High, "clipped": scale.IsClipped}
 	}
-	var keys []string
+	var keys, notes []string
 	for _, key := range shown.Legend {
-		keys = append(keys, key.Name)
+		if key.Colour.A == 0 {
+			notes = append(notes, key.Name)
+		} else {
+			keys = append(keys, key.Name)
+		}
 	}
-	described["keys"] = keys
+	described["keys"], described["notes"] = keys, notes
 	return described, err
+}
+
+// like lists the few channels that look most like the query's ion or channel, beyond chance.
+func (r request) like() (any, error) {
+	const few = 8
+	if r.cube == nil {
+		return nil, errNoCube
+	}
+	ion := r.query.Get("ion")
+	if channel, err := strconv.Atoi(r.query.Get("channel")); err == nil && channel >= 0 && channel < r.cube.Channels {
+		ion = r.model.Info().Label(channel)
+	}
+	all, err := study.Like(r.ctx, r.model, r.cubes, ion)
+	alike := slices.DeleteFunc(all, func(other study.Likeness) bool { return !other.BeyondChance })
+	return append([]study.Likeness{}, alike[:min(few, len(alike))]...), err
 }
 
 // figure draws the layer for print.

@@ -50,6 +50,7 @@ var endpoints = map[string]func(request) (any, error){
 	"GET plane":      request.plane,
 	"GET spectrum":   request.spectrum,
 	"GET layer":      request.layer,
+	"GET like":       request.like,
 	"GET segments":   request.describeSegments,
 	"POST segment":   request.segment,
 	"POST merge":     request.merge,

@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/ions"
 	"github.com/somrpm/somrpm/internal/modelfile"
 	"github.com/somrpm/somrpm/internal/readings"
 	"github.com/somrpm/somrpm/internal/sheet"
@@ -26,6 +26,24 @@ type Layer struct {
 	Kind LayerKind `json:"kind"`
 	// Channels count in the original cube. An Ion has one, and an Overlay two or three.
 	Channels []int `json:"channels,omitempty"`
+	// Ions follow the Channels, and count with them. Each is a label, a sum "23+39", a window "20..30" or a ratio
+	// "(23+39)/total", perhaps after the word "normalised". A ratio is NaN where its denominator is nearly empty.
+	Ions []string `json:"ions,omitempty"`
+}
+
+func (l Layer) formulas(cube hyperspectral.Info) ([]ions.Formula, error) {
+	formulas, err := ions.Channels(cube, l.Channels)
+	if err != nil {
+		return nil, err
+	}
+	for _, text := range l.Ions {
+		formula, err := ions.Parse(cube, text)
+		if err != nil {
+			return nil, err
+		}
+		formulas = append(formulas, formula)
+	}
+	return formulas, nil
 }
 
 // A LayerKind says what a layer shows.
@@ -115,11 +133,22 @@ func Images(ctx context.Context, m *somrpm.SOMRPMModel, opts FigureOptions) (all
 		}
 		source.cubes = bound.Cubes()
 	}
+	var formulas []ions.Formula
+	starts := []int{0} // of each layer's formulas
 	for _, layer := range opts.Layers {
-		source.channels = append(source.channels, layer.Channels...)
+		own, err := layer.formulas(m.Info())
+		if err != nil {
+			return nil, err
+		}
+		formulas = append(formulas, own...)
+		starts = append(starts, len(formulas))
 	}
-	if len(source.channels) > 0 {
-		source.ions, err = readIons(ctx, m, source.cubes, opts.Denoised, steplist.Normalisation(m.Steps()), source.channels)
+	read := make([][]chart.Image, len(m.Images()))
+	if len(formulas) > 0 {
+		if source.cubes == nil {
+			return nil, errors.New("only an ion or an overlay has channels")
+		}
+		read, err = readIons(ctx, m, source.cubes, opts.Denoised, steplist.Normalisation(m.Steps()), formulas)
 		if err != nil {
 			return nil, err
 		}
@@ -127,7 +156,7 @@ func Images(ctx context.Context, m *somrpm.SOMRPMModel, opts FigureOptions) (all
 	for i, image := range m.Images() {
 		layers := make([]chart.Image, len(opts.Layers))
 		for j, layer := range opts.Layers {
-			if layers[j], err = source.draw(ctx, layer, i, image); err == nil {
+			if layers[j], err = source.draw(ctx, layer, i, image, read[i][starts[j]:starts[j+1]]); err == nil {
 				layers[j], err = opts.dressed(layers[j], m, image.Name())
 			}
 			if err != nil {
@@ -140,18 +169,14 @@ func Images(ctx context.Context, m *somrpm.SOMRPMModel, opts FigureOptions) (all
 }
 
 type layerSource struct {
-	model    *somrpm.SOMRPMModel
-	view     somrpm.View
-	cubes    hyperspectral.Cubes
-	channels []int
-	ions     [][]chart.Image
+	model *somrpm.SOMRPMModel
+	view  somrpm.View
+	cubes hyperspectral.Cubes
 }
 
-func (s layerSource) draw(ctx context.Context, layer Layer, i int, image *somrpm.Image) (chart.Image, error) {
-	var ions []chart.Image
-	for _, channel := range layer.Channels {
-		ions = append(ions, s.ions[i][slices.Index(s.channels, channel)])
-	}
+func (s layerSource) draw(
+	ctx context.Context, layer Layer, i int, image *somrpm.Image, ions []chart.Image,
+) (chart.Image, error) {
 	switch {
 	case layer.Kind == SimilarityLayer:
 		s.view.Image = image.Name()
@@ -170,21 +195,35 @@ func (s layerSource) draw(ctx context.Context, layer Layer, i int, image *somrpm
 	case layer.Kind == OverlayLayer && len(ions) > 0:
 		return chart.Overlay(ions...)
 	}
-	return chart.Image{}, fmt.Errorf("there is no layer %q of %d channels", layer.Kind, len(layer.Channels))
+	return chart.Image{}, fmt.Errorf("there is no layer %q of %d channels", layer.Kind, len(ions))
 }
 
-var trailingZeros = regexp.MustCompile(`^(\d+\.\d+?)0+$`)
-
 // stem names a layer's file, as in ion-184.07.
-func (l Layer) stem(cube hyperspectral.Info) string {
+func (l Layer) stem(cube hyperspectral.Info) string { return sheet.FileName(l.spelt(cube)) }
+
+func (l Layer) spelt(cube hyperspectral.Info) string {
 	parts := []string{string(l.Kind)}
-	for _, channel := range l.Channels {
-		parts = append(parts, trailingZeros.ReplaceAllString(cube.Label(channel), "$1"))
+	formulas, _ := l.formulas(cube) // drawing has checked them
+	for _, formula := range formulas {
+		parts = append(parts, formula.Stem())
 	}
 	if len(parts) == 1 {
 		return parts[0] + "-map"
 	}
-	return sheet.FileName(strings.Join(parts, "-"))
+	return strings.Join(parts, "-")
+}
+
+// claim returns the layer's stem, with a number if another has it, as "Na*" and "Na?" would.
+func (l Layer) claim(taken map[string]Layer, cube hyperspectral.Info) (stem string, isNew bool) {
+	stem = l.stem(cube)
+	for n := 2; ; n++ {
+		other, isTaken := taken[stem]
+		if !isTaken || other.spelt(cube) == l.spelt(cube) {
+			taken[stem] = l
+			return stem, !isTaken
+		}
+		stem = fmt.Sprint(l.stem(cube), "_", n)
+	}
 }
 
 func (fs *Files) layers(ctx context.Context, m *somrpm.SOMRPMModel, opts FigureOptions) error {
@@ -202,11 +241,14 @@ func (fs *Files) layers(ctx context.Context, m *somrpm.SOMRPMModel, opts FigureO
 	}
 	fs.showing(shown, func() {
 		fs.eachSample(samplesOf(m), func(i int, s sample) {
-			var stems []string
+			drawn := map[string]Layer{}
 			for j, layer := range opts.Layers {
-				if stem := layer.stem(s.Info); j > 0 && !slices.Contains(stems, stem) {
+				stem, isNew := layer.claim(drawn, s.Info)
+				if j > 0 && isNew {
 					fs.figure(stem, ready(all[i][j]), opts.View.Slice)
-					stems = append(stems, stem)
+					if layer.Kind == IonLayer {
+						fs.values(stem, all[i][j])
+					}
 				}
 			}
 			addDrawing(fs, "panel", func(context.Context) (*chart.Figure, error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/colours"
 	"github.com/somrpm/somrpm/internal/export"
+	"github.com/somrpm/somrpm/internal/ions"
 	"github.com/somrpm/somrpm/internal/slicing"
 	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/render/chart"
@@ -104,7 +105,11 @@ func paintIons(
 	}
 	all := make([][]markerIon, len(own))
 	for batch := range slices.Chunk(channels, 1+int(spare/(valueBytes*pixels))) {
-		images, err := readIons(ctx, m, own, opts.Denoised, basis, batch)
+		formulas, err := ions.Channels(own[0].Info(), batch)
+		if err != nil {
+			return nil, err
+		}
+		images, err := readIons(ctx, m, own, opts.Denoised, basis, formulas)
 		if err != nil {
 			return nil, err
 		}
@@ -135,44 +140,6 @@ func ionFigure(ions []markerIon) (*chart.Figure, error) {
 		panels = append(panels, ion.panel)
 	}
 	return chart.Pictures(panels...)
-}
-
-// readIons applies a normalisation only if it takes off a baseline, which would otherwise be all that the images show.
-func readIons(
-	ctx context.Context, m *somrpm.SOMRPMModel, own hyperspectral.Cubes,
-	denoised bool, normalisation hyperspectral.Steps, channels []int,
-) (_ [][]chart.Image, err error) {
-	shown, treatment := slices.Clone(own), ""
-	treat := func(name string, steps hyperspectral.Steps) {
-		for i := 0; i < len(shown) && err == nil; i++ {
-			shown[i], err = steplist.InOriginalChannels(ctx, shown[i], steps)
-		}
-		treatment += ", " + name
-	}
-	if denoised {
-		treat("denoised", denoising(m.Steps()))
-	}
-	if steplist.Has(normalisation, hyperspectral.Baseline) || steplist.Has(normalisation, hyperspectral.Derivative) {
-		treat("corrected", normalisation)
-	}
-	if err != nil {
-		return nil, err
-	}
-	ions, err := chart.Ions(ctx, shown, channels...)
-	for _, images := range ions {
-		for i := range images {
-			images[i].Treatment = treatment
-		}
-	}
-	return ions, err
-}
-
-// denoising returns the steps that denoise the channels which a model's steps keep at first, in their original units.
-func denoising(steps hyperspectral.Steps) hyperspectral.Steps {
-	if first := slices.IndexFunc(steps, func(s hyperspectral.Step) bool { return len(s.Channels) == 0 }); first >= 0 {
-		steps = steps[:first]
-	}
-	return append(steps, hyperspectral.Step{Kind: hyperspectral.Denoise})
 }
 
 // ionDepths adds each ion's mean at each depth of a volume. The chart shows it as a share of the curve's highest.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/budget"
+	"github.com/somrpm/somrpm/internal/isotopes"
 	"github.com/somrpm/somrpm/internal/pixelgrid"
 	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/internal/tabular"
@@ -170,6 +171,15 @@ func Compare(
 		}
 	}
 	c.Ranking, c.Contrasts = rank(c.Ranked), Contrasts(c.Ranked...)
+	isotopeOf, err := isotopes.Find(ctx, cube)
+	if err != nil {
+		return nil, err
+	}
+	for _, contrast := range c.Contrasts {
+		for channel, label := range isotopeOf {
+			contrast[channel].IsotopeOf = label
+		}
+	}
 	if err := c.discriminate(ctx, samples, opts.Shrinkage); err != nil {
 		return nil, err
 	}

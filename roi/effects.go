@@ -61,6 +61,12 @@ type Marker struct {
 	// Evidence is what markers are ranked by. For a segment, it is the Size in held-out data, and
 	// 0 unless those confirm it. Where nothing is held out, it is the Size.
 	Evidence float64 `json:"evidence"`
+	// IsotopeOf is the label of the ion that this one is taken for an isotope of, if there is one.
+	IsotopeOf string `json:"isotope_of,omitempty"`
+}
+
+func (m Marker) isOneSpecies(other Marker) bool {
+	return cmp.Or(m.IsotopeOf, other.IsotopeOf) != "" && cmp.Or(m.IsotopeOf, m.Label) == cmp.Or(other.IsotopeOf, other.Label)
 }
 
 // A Contrast is one group of pixels against all the others. It has a Marker for every channel, in their order.
@@ -104,7 +110,7 @@ func (c Contrast) Markers() []Marker {
 }
 
 // LeadingChannels returns up to n channels: each contrast's best marker that is not yet listed, in turns.
-// It passes over one that lies on the slope of a listed one's band, so that each shows another feature.
+// It passes over one that lies on the slope of a listed one's band, or is its isotope, so that each shows another feature.
 func LeadingChannels(n int, contrasts ...Contrast) (channels []int) {
 	waiting, joins := make([][]Marker, len(contrasts)), make([][]bool, len(contrasts))
 	for i, c := range contrasts {
@@ -116,7 +122,10 @@ func LeadingChannels(n int, contrasts ...Contrast) (channels []int) {
 		for len(waiting[i]) > 0 {
 			channel := waiting[i][0].Channel
 			waiting[i] = waiting[i][1:]
-			isSame := func(listed int) bool { return contrasts[i].isOneBand(channel, listed, joins[i]) }
+			isSame := func(listed int) bool {
+				c := contrasts[i]
+				return c.isOneBand(channel, listed, joins[i]) || c[channel].isOneSpecies(c[listed])
+			}
 			if !slices.ContainsFunc(channels, isSame) {
 				channels = append(channels, channel)
 				break

@@ -8,6 +8,7 @@ import (
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/budget"
+	"github.com/somrpm/somrpm/internal/isotopes"
 	"github.com/somrpm/somrpm/internal/parallel"
 	"github.com/somrpm/somrpm/internal/phases"
 	"github.com/somrpm/somrpm/internal/sheet"
@@ -64,6 +65,15 @@ func (s *Segments) Describe(ctx context.Context, cubes hyperspectral.Cubes, opts
 	c.Contrasts = roi.Contrasts(normalised[:len(s.Segmentation.Segments)]...)
 	if len(s.Names) > len(c.Contrasts) { // what is in no segment has no markers
 		c.Contrasts = append(c.Contrasts, roi.Contrasts(normalised[len(c.Contrasts)])...)
+	}
+	isotopeOf, err := isotopes.Find(ctx, own...)
+	if err != nil {
+		return nil, err
+	}
+	for _, contrast := range c.Contrasts {
+		for channel, label := range isotopeOf {
+			contrast[channel].IsotopeOf = label
+		}
 	}
 	return c, c.confirmMarkers(ctx, own)
 }

@@ -43,6 +43,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (status i
 	}
 	root.AddCommand(fitCommand(), infoCommand(), renderCommand(), roiCommand(), compareCommand(), applyCommand(),
 		segmentCommand(), exploreCommand(), convertCommand(), exportCommand(), sweepCommand(), scoreCommand())
+	root.AddCommand(likeCommand())
 	defer defineLimits(root)()
 	out := &watchedWriter{Writer: stdout}
 	root.SetArgs(args)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/ions"
 	"github.com/somrpm/somrpm/report"
 )
 
@@ -59,8 +60,9 @@ func renderCommand() *cobra.Command {
 		}}, name, usage+"; repeatable")
 	}
 	layer("map", "KIND", "also draw the total, segments or novelty", "")
-	layer("ion", "LABEL", "also draw the image of the channel with this label, or the nearest", report.IonLayer)
-	layer("overlay", "A,B,C", "also draw two or three channels in red, green and blue", report.OverlayLayer)
+	layer("ion", "LABEL", "also draw the image of the channel with this label, or the nearest; "+
+		"or of A+B, A..B, A/B or 'normalised A'", report.IonLayer)
+	layer("overlay", "A,B,C", "also draw two or three such ions in red, green and blue", report.OverlayLayer)
 	flags.BoolVar(&opts.Denoised, "denoised", false, "show ions and overlays denoised")
 	flags.StringArrayVar(&opts.Outlines, "outline", nil, "outline the region of this `NAME` on each map; repeatable")
 	flags.StringVar(&opts.Title, "title", "", "the `TEXT` above the similarity map")
@@ -108,25 +110,25 @@ func (r *renderer) run(cmd *cobra.Command, path string) error {
 
 func (r *renderer) findLayers(cmd *cobra.Command, cube hyperspectral.Info) error {
 	for _, asked := range r.maps {
-		var channels []int
-		for _, name := range listedNames([]string{asked.labels}, cube.Labels) {
-			if asked.kind == "" {
+		if asked.kind == "" {
+			for _, name := range listedNames([]string{asked.labels}, nil) {
 				r.opts.Layers = append(r.opts.Layers, report.Layer{Kind: report.LayerKind(strings.ToLower(name))})
-				continue
 			}
-			channel, err := cube.Channel(name)
-			if err != nil {
-				return err
-			}
-			if label := cube.Label(channel); !strings.HasPrefix(label, name) {
-				say(cmd, "The channel nearest to %s is %s", name, label)
-			}
-			if channels = append(channels, channel); asked.kind == report.IonLayer {
-				r.opts.Layers = append(r.opts.Layers, report.Layer{Kind: asked.kind, Channels: []int{channel}})
+			continue
+		}
+		formulas, err := ions.ParseList(cube, asked.labels)
+		if err != nil {
+			return err
+		}
+		var texts []string
+		for _, formula := range formulas {
+			sayNearest(cmd, formula)
+			if texts = append(texts, formula.Text); asked.kind == report.IonLayer {
+				r.opts.Layers = append(r.opts.Layers, report.Layer{Kind: asked.kind, Ions: []string{formula.Text}})
 			}
 		}
 		if asked.kind == report.OverlayLayer {
-			r.opts.Layers = append(r.opts.Layers, report.Layer{Kind: asked.kind, Channels: channels})
+			r.opts.Layers = append(r.opts.Layers, report.Layer{Kind: asked.kind, Ions: texts})
 		}
 	}
 	return nil

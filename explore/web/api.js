@@ -52,7 +52,8 @@
  * @typedef {{width: number, height: number, bmu: Int32Array}} Plane
  * @typedef {{pixels: number, neurons: number, counts: number[], mask: {bits: string}}} Preview The bits are a plane's pixels, in base 64.
  * @typedef {{name: string, labels?: string[], label_kind?: string, mean: number[], std_dev?: number[] | null, continuous: boolean, features: number[]}} Spectrum
- * @typedef {{png: string, title: string, scale?: {low: number, high: number, clipped: boolean}, keys: string[] | null}} Layer
+ * @typedef {{png: string, title: string, scale?: {low: number, high: number, clipped: boolean}, keys: string[] | null, notes: string[] | null}} Layer
+ * @typedef {{channel: number, label: string, correlation: number}} Likeness
  * @typedef {{channel: number, label: string, size: number, high: number, low: number}} Effect
  * @typedef {{names: string[], ranking: Effect[], accuracy: number, empty: number, caution: string, basis: string, figures: string[]}} Comparison
  * @typedef {{state: string, epoch: number, epochs: number, error: string, model: string, isRefit: boolean}} Job

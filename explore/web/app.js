@@ -311,6 +311,10 @@ input("dim").onchange = () => {
 };
 button("fit").onclick = () => session.map.fit();
 input("denoised").onchange = () => session.refreshSlice();
+input("formula").onkeydown = ({ key }) => {
+  if (key === "Enter") task(() => session.showFormula(input("formula").value));
+};
+button("like").onclick = () => task(() => session.listAlike());
 button("ion").onclick = () => session.showLayer("similarity");
 button("new").onclick = () => takeUp(0);
 button("undo").onclick = () => edit("undo", {});

@@ -6,7 +6,7 @@ import { describeLayer, layerNames, OF_NEURONS } from "./layers.js";
 import { MapView } from "./map.js";
 import { coalesced, element, input, messageOf, offer, say, task } from "./page.js";
 import { SpectrumView } from "./spectrum.js";
-/** @import {Colour, Layer, Options, Plane, Point, Preview, Shape, State} from "./api.js" */
+/** @import {Colour, Layer, Likeness, Options, Plane, Point, Preview, Shape, State} from "./api.js" */
 
 export class Session {
   // These are kept in the address, so that a reload finds them.
@@ -28,6 +28,8 @@ export class Session {
   #selection = null;
   /** @type {number[]} Those of the ion image or the overlay. */
   #channels = [];
+  /** What was typed in their place. */
+  #formula = "";
   /** @type {HTMLImageElement | null} The layer, if it is drawn from the cube. */
   #picture = null;
   /** @type {Point | null} */
@@ -59,7 +61,8 @@ export class Session {
   /** What names the layer on show to the server. */
   get layerQuery() {
     const channel = ["ion", "overlay"].includes(this.layer) ? this.#channels : [];
-    return { ...this.#slice, layer: this.layer, channel, denoised: input("denoised").checked };
+    const ion = this.layer === "ion" && this.#formula ? [this.#formula] : [];
+    return { ...this.#slice, layer: this.layer, channel, ion, denoised: input("denoised").checked };
   }
 
   refreshPalette = coalesced(async () => {
@@ -124,12 +127,32 @@ export class Session {
    */
   showChannel(channel, isAdded) {
     const earlier = isAdded ? this.layerQuery.channel.filter((other) => other !== channel) : [];
-    this.#channels = [...earlier, channel].slice(-3);
+    [this.#channels, this.#formula] = [[...earlier, channel].slice(-3), ""];
     this.showLayer(this.#channels.length > 1 ? "overlay" : "ion");
+  }
+
+  /** @param {string} text A sum, window or ratio. One that the server refuses leaves the map as it is. */
+  async showFormula(text) {
+    await get("layer", { ...this.layerQuery, layer: "ion", channel: [], ion: [text] });
+    [this.#channels, this.#formula] = [[], text];
+    this.showLayer("ion");
+  }
+
+  /** Offers the channels that look most like the ion on show. */
+  async listAlike() {
+    const query = this.layerQuery;
+    const /** @type {Likeness[]} */ alike = await get("like", query);
+    if (JSON.stringify(query) !== JSON.stringify(this.layerQuery)) return;
+    const offers = alike.map(({ channel, label, correlation }) =>
+      Object.assign(document.createElement("button"), { textContent: `${label} (r = ${correlation.toFixed(2)})`, onclick: () => this.showChannel(channel) }),
+    );
+    const none = Object.assign(document.createElement("button"), { textContent: "None beyond chance", disabled: true });
+    element("alike", HTMLElement).replaceChildren(...(offers.length > 0 ? offers : [none]));
   }
 
   /** @param {string} layer */
   showLayer(layer) {
+    element("alike", HTMLElement).replaceChildren();
     this.layer = layer;
     this.offerLayers();
     this.spectrum.mark(this.layerQuery.channel);
@@ -139,7 +162,8 @@ export class Session {
 
   /** Returns to the similarity map, if the layer on show is no more. */
   offerLayers() {
-    const names = this.state ? layerNames(this.state, this.#channels.length) : {};
+    const names = this.state ? layerNames(this.state, this.#formula ? 1 : this.#channels.length) : {};
+    input("formula").hidden = !this.state?.hasCube;
     this.layer = offer("layer", Object.keys(names), this.layer, Object.values(names));
   }
 
@@ -147,10 +171,11 @@ export class Session {
     const [caption, query] = [element("caption", HTMLElement), this.layerQuery];
     caption.hidden = OF_NEURONS.includes(this.layer);
     if (caption.hidden) return null;
-    element("denoising", HTMLElement).hidden = query.channel.length === 0;
+    element("denoising", HTMLElement).hidden = query.channel.length + query.ion.length === 0;
+    element("like", HTMLElement).hidden = this.layer !== "ion";
     const slow = setTimeout(() => say("ion", "Reading…"), 200);
     const /** @type {Layer} */ layer = await get("layer", query).finally(() => clearTimeout(slow));
-    say("ion", `${layer.title}: ${describeLayer(layer)}  ×`);
+    say("ion", `${layer.title}: ${[describeLayer(layer), ...(layer.notes ?? [])].join(". ")}  ×`);
     const image = Object.assign(new Image(), { src: pngAddress(layer.png) });
     await image.decode();
     return image;
@@ -162,7 +187,7 @@ export class Session {
    */
   leaveModel(keepsLayer) {
     [this.#plane, this.#selection, this.#pixel, this.#neuron] = [null, null, null, -1];
-    if (!keepsLayer) [this.layer, this.#channels] = ["similarity", []];
+    if (!keepsLayer) [this.layer, this.#channels, this.#formula] = ["similarity", [], ""];
     this.spectrum.mark(this.layerQuery.channel);
   }
 

@@ -70,7 +70,8 @@ func placeIn(c *roi.Comparison, pixel int) []any {
 // The means are in the basis of the effects, and then as measured.
 func RegionMarkers(w io.Writer, c *roi.Comparison) error {
 	out := sheet.NewCSV(w,
-		"region", "channel", "label", "effect_size", "mean", "rest_mean", "basis", "measured_mean", "measured_rest_mean")
+		"region", "channel", "label", "effect_size", "mean", "rest_mean", "basis", "measured_mean", "measured_rest_mean",
+		"isotope_of")
 	measured := roi.Contrasts(c.Spectra...)
 	for i, contrast := range c.Contrasts {
 		for _, m := range contrast.Markers() {
@@ -81,6 +82,7 @@ func RegionMarkers(w io.Writer, c *roi.Comparison) error {
 				[]float64{m.Size, m.Mean, m.RestMean},
 				steplist.Basis(c.Normalisation),
 				[]float64{measured[i][m.Channel].Mean, measured[i][m.Channel].RestMean},
+				m.IsotopeOf,
 			)
 		}
 	}

@@ -12,7 +12,9 @@ import (
 
 // SegmentMarkers writes each segment's markers against the rest, the strongest first.
 func SegmentMarkers(w io.Writer, c *study.Chemistry) error {
-	out := sheet.NewCSV(w, "segment", "channel", "label", "effect_size", "mean", "rest_mean", "name", "basis", "held_out_effect_size")
+	out := sheet.NewCSV(w,
+		"segment", "channel", "label", "effect_size", "mean", "rest_mean", "name", "basis", "held_out_effect_size",
+		"isotope_of")
 	for i, contrast := range c.Contrasts {
 		for _, m := range contrast.Markers() {
 			var heldOut any = ""
@@ -27,6 +29,7 @@ func SegmentMarkers(w io.Writer, c *study.Chemistry) error {
 				c.Names[i],
 				steplist.Basis(c.Normalisation),
 				heldOut,
+				m.IsotopeOf,
 			)
 		}
 	}

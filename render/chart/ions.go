@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/ions"
 	"github.com/somrpm/somrpm/internal/tabular"
-	"github.com/somrpm/somrpm/render"
 )
 
 // Ions returns the image of each of some channels, for each of some cubes, which it reads once.
@@ -19,25 +19,18 @@ func Ions(ctx context.Context, cubes hyperspectral.Cubes, channels ...int) (imag
 	if err := cubes.Check(); err != nil {
 		return nil, err
 	}
-	values := make([][][]float64, len(cubes))
-	for i, cube := range cubes {
-		if values[i], err = cube.ChannelImages(ctx, channels...); err != nil {
-			return nil, err
-		}
+	formulas, err := ions.Channels(cubes[0].Info(), channels)
+	if err != nil {
+		return nil, err
 	}
-	first := cubes[0].Info()
+	read, err := ions.Read(ctx, cubes, nil, formulas)
+	if err != nil {
+		return nil, err
+	}
 	images = make([][]Image, len(cubes))
-	for j, channel := range channels {
-		pooled := slices.Clip(values[0][j])
-		for _, others := range values[1:] {
-			pooled = append(pooled, others[j]...)
-		}
-		scale := render.ScaleOf(pooled)
-		for i, cube := range cubes {
-			images[i] = append(
-				images[i],
-				Heat(channelTitle(first.LabelKind, first.Label(channel)), cube.Info(), values[i][j], scale),
-			)
+	for i, cube := range cubes {
+		for j, image := range read[i] {
+			images[i] = append(images[i], Heat(formulas[j].Title(), cube.Info(), image.Values, image.Scale))
 		}
 	}
 	return images, nil
@@ -50,12 +43,21 @@ func Overlay(ions ...Image) (Image, error) {
 		return Image{}, fmt.Errorf("an overlay takes two or three channels, not %d", len(ions))
 	}
 	im := Image{Title: "Overlay", Treatment: ions[0].Treatment, Info: ions[0].Info}
+	if slices.ContainsFunc(ions, func(ion Image) bool { return ion.Treatment != im.Treatment }) {
+		im.Treatment = ""
+	}
 	for i, ion := range ions {
 		if ion.Values == nil || ion.Scale == nil || !slices.Equal(ion.Info.Shape, im.Info.Shape) {
 			return Image{}, errors.New("an overlay takes images of values, all of one shape")
 		}
+		if im.Treatment == "" {
+			ion.Title += ion.Treatment
+		}
 		im.Legend = append(im.Legend,
 			Key{fmt.Sprintf("%s: %s to %s", ion.Title, brief(ion.Scale.Low), brief(ion.Scale.High)), hues[i]})
+	}
+	for _, ion := range ions {
+		im.Legend = append(im.Legend, ion.Legend...)
 	}
 	im.Colours = func(pixel int) color.NRGBA {
 		var levels [3]uint8
