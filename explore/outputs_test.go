@@ -182,6 +182,20 @@ func TestLayersShowTheCube(t *testing.T) {
 	wantLayer("layer=ion&channel=1", "Channel 55.05", 2, kit.Column(v.Spectra, 1))
 	wantLayer("layer=ion&channel=4", "Channel 104.11", 2, kit.Column(v.Spectra, 4))
 
+	sums := kit.Each(len(v.bmu), func(pixel int) float64 { return v.Spectra[pixel][1] + v.Spectra[pixel][4] })
+	wantLayer("layer=ion&ion=55%2B104.11", "Channel 55.05 + 104.11", 2, sums)
+	v.download(t, "figure.svg&layer=ion&ion=55/total&index=1", "depth1-ion-55.05-over-total-figure.svg")
+	var alike []struct {
+		Channel     int
+		Correlation float64
+	}
+	v.get(t, "like?ion=55%2B104.11", &alike)
+	isMasked := func(pixel int) bool { return math.IsNaN(sums[pixel]) }
+	pixels := slices.DeleteFunc(kit.Each(len(sums), func(pixel int) int { return pixel }), isMasked)
+	kit.WantNear(t, "the likeness", alike[0].Correlation, stat.Correlation(
+		kit.Each(len(pixels), func(i int) float64 { return sums[pixels[i]] }),
+		kit.Each(len(pixels), func(i int) float64 { return v.Spectra[pixels[i]][alike[0].Channel] }), nil), 1e-9)
+
 	measured, denoised := layer("layer=ion&channel=4&index=2"), layer("layer=ion&channel=4&index=2&denoised=true")
 	kit.WantEqual(t, "the denoised title", denoised.Title, measured.Title+", denoised")
 	shares := func(l servedLayer) []float64 {

@@ -53,7 +53,8 @@ func ionImage(formula ions.Formula, cube hyperspectral.Info, read ions.Image, tr
 	if read.Hidden > 0 {
 		// The key has no colour, as those pixels have none.
 		image.Legend = []chart.Key{{Name: fmt.Sprintf(
-			"%d of %d pixels have too little to divide by: %s", read.Hidden, cube.Measured(), image.Title)}}
+			"%d of %d pixels have too little to divide by: %s",
+			read.Hidden, cube.Measured(), image.Title+image.Treatment)}}
 	}
 	return image
 }

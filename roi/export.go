@@ -58,10 +58,17 @@ func (c *Comparison) sides(e Effect) (high, low string) {
 	return c.Spectra[e.High].Name, c.Spectra[e.Low].Name
 }
 
-// leading returns the head of the ranking, as far as the channels differ.
-func (c *Comparison) leading(most int) []Effect {
-	head := slices.Clone(c.Ranking[:min(most, len(c.Ranking))])
-	return slices.DeleteFunc(head, func(e Effect) bool { return e.Size == 0 })
+// leading returns the head of the ranking, as far as the channels differ. An ion's isotopes take one place.
+func (c *Comparison) leading(most int) (head []Effect) {
+	for _, e := range c.Ranking {
+		isSame := func(listed Effect) bool {
+			return len(c.Contrasts) > 0 && c.Contrasts[0][e.Channel].isOneSpecies(c.Contrasts[0][listed.Channel])
+		}
+		if len(head) < most && e.Size > 0 && !slices.ContainsFunc(head, isSame) {
+			head = append(head, e)
+		}
+	}
+	return head
 }
 
 // HTML returns the head of the ranking as a table.

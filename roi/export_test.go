@@ -107,6 +107,7 @@ func TestLeadingChannelsTellBandsFromPeaks(t *testing.T) {
 			contrast[c] = Marker{Channel: c, Label: test.label(c), Mean: test.mean(c)}
 			if isRaised(c) {
 				contrast[c].Size = 5 - float64(c)/100
+				contrast[c].Evidence = contrast[c].Size
 			}
 		}
 		testkit.WantEqual(t, name, LeadingChannels(4, contrast), test.want)

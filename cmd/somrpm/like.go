@@ -73,7 +73,7 @@ func (l *likener) run(cmd *cobra.Command, path, ion string) error {
 	for _, other := range alike[:min(l.top, len(alike))] {
 		rows = append(rows, []string{other.Label, fmt.Sprint(other.Channel), fmt.Sprintf("%.3f", other.Correlation)})
 	}
-	say(cmd, "Channels that look like %s beyond chance: %d", formula.Title(), len(alike))
+	say(cmd, "%s is like %d of the others, beyond chance", formula.Title(), len(alike))
 	say(cmd, "%s", strings.TrimRight(sheet.Text([]string{"Label", "Channel", "Correlation"}, rows), "\n"))
 	return nil
 }

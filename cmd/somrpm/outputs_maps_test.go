@@ -207,6 +207,7 @@ func (r *fitRun) checkLayers(t *testing.T, segments *segmentRun, outlined ...pix
 	kit.WantPhrase(t, said, "nearest to 183 is 184.07")
 	wantFileCount(t, said, "paper")
 	im, overlaid := r.images[0], []int{4, 0, 1}
+	r.checkFormulas(t)
 	layers := []struct {
 		stem, title string
 		check       func(kit.Figure, kit.Panel)

@@ -18,7 +18,7 @@ import (
 // wantFileCount checks "Wrote FILE and N more", for a folder that was new.
 func wantFileCount(t *testing.T, said, dir string) {
 	var results []string
-	for _, pattern := range []string{"/*.png", "/*.svg", "/*.csv", "/*/*"} {
+	for _, pattern := range []string{"/*.png", "/*.svg", "/*.csv", "/*.npy", "/*/*"} {
 		results = append(results, kit.Must(filepath.Glob(dir+pattern))...)
 	}
 	kit.WantPhrase(t, said, "similarity.png and %d more", len(results)-1)

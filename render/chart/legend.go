@@ -18,6 +18,9 @@ func (c canvas) legend(area box, keys []Key) (height int) {
 	x := area.right
 	for _, key := range keys {
 		name := c.shortened(key.Name, widest, smallText)
+		if key.Colour.A == 0 { // a note on what is not drawn, which may fill a row
+			name = c.shortened(key.Name, area.right-area.left-swatch-12, smallText)
+		}
 		width := swatch + 12 + c.textWidth(name, smallText)
 		if x+width > area.right {
 			x, height = area.left, height+rowHeight
