@@ -60,7 +60,7 @@ func (r request) downloadName(name string, view somrpm.View) string {
 		parts = append(parts, fmt.Sprint(cmp.Or(view.Slice.Axis, hyperspectral.Depth), view.Slice.Index))
 	}
 	if isFigure {
-		shown := append(r.query["layer"], r.query["channel"]...)
+		shown := slices.Concat(r.query["layer"], r.query["channel"])
 		for _, text := range r.query["ion"] {
 			formulas, _ := ions.ParseList(r.model.Info(), text) // drawing has checked them
 			for _, formula := range formulas {

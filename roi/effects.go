@@ -66,7 +66,8 @@ type Marker struct {
 }
 
 func (m Marker) isOneSpecies(other Marker) bool {
-	return cmp.Or(m.IsotopeOf, other.IsotopeOf) != "" && cmp.Or(m.IsotopeOf, m.Label) == cmp.Or(other.IsotopeOf, other.Label)
+	return cmp.Or(m.IsotopeOf, other.IsotopeOf) != "" &&
+		cmp.Or(m.IsotopeOf, m.Label) == cmp.Or(other.IsotopeOf, other.Label)
 }
 
 // A Contrast is one group of pixels against all the others. It has a Marker for every channel, in their order.

@@ -27,6 +27,7 @@ func TestIsotopesTakeOnePlace(t *testing.T) {
 		"one more hydrogen":     {"m/z", "27.0235 28.0313 73.047", 0.02, false, false},
 		"a double bond":         {"m/z", "758.569 760.585 184.073", 0.5, false, false},
 		"too much for carbon":   {"m/z", "41 42 73", 0.5, false, false},
+		"rounded masses":        {"m/z", "34.02 36.02 73.05", 0.3, false, false},
 		"wavelengths":           {"nm", "760 761 900", 0.45, false, false},
 	} {
 		rng, labels := testkit.Rand(1), strings.Fields(c.labels)

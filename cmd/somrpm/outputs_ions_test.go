@@ -12,7 +12,7 @@ import (
 
 // checkFormulas draws a ratio of the field, and lists what looks like one of its channels.
 func (r *fitRun) checkFormulas(t *testing.T) {
-	succeed(t, "render out/model.npz -o ratio --svg --dpi 50 --ion (41.04+55.05)/184.07"+r.cubes)
+	succeed(t, "render out/model.npz -o ratio --svg --dpi 100 --ion (41.04+55.05)/184.07"+r.cubes)
 	const stem = "ratio/ion-41.04+55.05-over-184.07"
 	im, figure := r.images[0], kit.ReadFigure(t, stem+".svg")
 	kit.WantPhrase(t, figure.Panels(1)[0].Title, "(41.04 + 55.05) / 184.07")

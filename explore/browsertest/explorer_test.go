@@ -8,6 +8,7 @@ import (
 
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 	"github.com/dustin/go-humanize"
 
 	"github.com/somrpm/somrpm"
@@ -193,6 +194,28 @@ func TestChemistryAndRefit(t *testing.T) {
 }
 
 // BenchmarkSlider reports the time from a slider's event to the frame with its selection, as the page measures it.
+func TestFormulasAndLikeness(t *testing.T) {
+	m, made := phantom(t, 0)
+	p, info := open(t, m, made.Cube), made.Cube.Info()
+	enter := func(text string) {
+		p.set("formula", text, "input")
+		p.click("#formula")
+		p.press(kb.Enter)
+	}
+	marker := info.Label(made.Markers[1][0])
+	enter(marker + "/total")
+	p.await("#ion", marker+" / total")
+	enter(marker)
+	p.click("#like")
+	p.await("#alike button", "r = ")
+	first := strings.Fields(p.text("#alike button"))[0]
+	if !slices.Contains(made.Markers[1], testkit.Must(info.Channel(first))) {
+		t.Errorf("%s is said to look like %s", first, marker)
+	}
+	p.click("#alike button")
+	p.await("#ion", first)
+}
+
 func BenchmarkSlider(b *testing.B) {
 	cube := testkit.Must(hyperspectral.NewPhantom(hyperspectral.PhantomOptions{Rows: 960, Cols: 800, Channels: 30})).Cube
 	p := open(b, fit(b, cube, som.Options{Epochs: 10}), nil)

@@ -67,9 +67,10 @@ func candidates(info hyperspectral.Info) (pairs []pair) {
 		if minor, found := nearest(mass+carbon13, tolerance); found && minor != main {
 			pairs = append(pairs, pair{main, minor, 0, most})
 		}
-		if minor, found := nearest(mass+chlorine37, tolerance); found && tolerance < 2*hydrogen-chlorine37 {
-			const twoBromines = 2
-			pairs = append(pairs, pair{main, minor, 0, leeway * twoBromines})
+		const nearerThanH2 = (2*hydrogen - chlorine37) / 2
+		if minor, found := nearest(mass+chlorine37, tolerance); found && tolerance < nearerThanH2 {
+			const bromine81Ratio, bromineMass = 0.973, 79 // no common element gives more for its mass
+			pairs = append(pairs, pair{main, minor, 0, leeway * bromine81Ratio * mass / bromineMass})
 		}
 	}
 	for _, atom := range atoms {
