@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/somrpm/somrpm/hyperspectral/internal/cells"
+	"github.com/somrpm/somrpm/internal/cells"
 	"github.com/somrpm/somrpm/internal/fault"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/somrpm/somrpm/hyperspectral/internal/cells"
+	"github.com/somrpm/somrpm/internal/cells"
 )
 
 var quoted = regexp.MustCompile(`"[^"]*"`)

@@ -12,8 +12,8 @@ import (
 
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/hyperspectral/internal/array"
-	"github.com/somrpm/somrpm/hyperspectral/internal/cells"
 	"github.com/somrpm/somrpm/hyperspectral/internal/reader"
+	"github.com/somrpm/somrpm/internal/cells"
 	"github.com/somrpm/somrpm/internal/dtype"
 	"github.com/somrpm/somrpm/internal/fault"
 )

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/somrpm/somrpm/hyperspectral/internal/array"
-	"github.com/somrpm/somrpm/hyperspectral/internal/cells"
 	"github.com/somrpm/somrpm/internal/budget"
+	"github.com/somrpm/somrpm/internal/cells"
 	"github.com/somrpm/somrpm/internal/fault"
 	"github.com/somrpm/somrpm/internal/parallel"
 	"github.com/somrpm/somrpm/internal/tabular"
