@@ -103,6 +103,11 @@ func (c *Cube) then(ctx context.Context, steps ...Step) (*Cube, error) {
 	if err != nil {
 		return nil, err
 	}
+	if i := view.steps.last(Level); i >= 0 {
+		if pipeline[i], err = c.levelled(ctx, view.steps[:i+1]); err != nil {
+			return nil, fmt.Errorf("preprocessing by %s: %w", Level, err)
+		}
+	}
 	source := c.Original().values
 	if last := view.steps.last(Denoise); last >= 0 {
 		if source, err = c.denoised(ctx, view.steps[:last+1]); err != nil {

@@ -28,6 +28,7 @@ const (
 	Log1p        StepKind = "log1p"       // ln(1 + |x|), with x's sign
 	Poisson      StepKind = "poisson"     // divides a channel by the root of its mean
 	Standardise  StepKind = "standardise" // gives a channel mean 0 and standard deviation 1
+	Level        StepKind = "level"       // scales each cube's channels, so that like tissue is alike in all
 	SNV          StepKind = "snv"         // gives a spectrum mean 0 and standard deviation 1
 	Baseline     StepKind = "baseline"    // takes off whatever is broader than Window channels, by SNIP
 	Derivative   StepKind = "derivative"  // of some Order along the labels, by Savitzky and Golay's fit to Window channels
@@ -54,6 +55,8 @@ type Step struct {
 	// Once Poisson or Standardise is fitted, a value becomes (x − Offset) × Scale.
 	Offset []float64 `json:"offset,omitempty"`
 	Scale  []float64 `json:"scale,omitempty"`
+	// Once Level is fitted, its Levels are the magnitudes of some typical spectra. It scales any cube to a blend of them.
+	Levels [][]float64 `json:"levels,omitempty"`
 	// Once Denoise is fitted to several cubes, it has their mean as Offset, their noise as Scale, and the
 	// Directions that they share.
 	Directions [][]float64 `json:"directions,omitempty"`
@@ -85,7 +88,8 @@ func (s Step) checkKind() error {
 		return errors.New("a preprocessing step has no name")
 	}
 	return choice.Resolve("preprocessing step", &s.Kind,
-		TIC, RMS, L2, Sqrt, Log1p, Poisson, Standardise, SNV, Baseline, Derivative, Denoise, KeepChannels, KeepRange)
+		TIC, RMS, L2, Sqrt, Log1p, Poisson, Standardise, Level, SNV, Baseline, Derivative, Denoise,
+		KeepChannels, KeepRange)
 }
 
 // fit returns the step with its constants, for the spectra that reach it.
@@ -101,6 +105,8 @@ func (s Step) fit(ctx context.Context, cubes Cubes) (Step, error) {
 		basis, err := denoise.Learn(ctx, noisy)
 		s.Offset, s.Scale, s.Directions, s.Relative = basis.Mean, basis.Spread, basis.Directions, basis.Relative
 		return s, err
+	case s.Kind == Level && s.Levels == nil:
+		return s.withLevels(ctx, cubes)
 	case s.isAlongSpectrum() && s.Positions == nil:
 		s.Positions = cubes[0].positions()
 		s.Runs = runsOf(s.Positions)
@@ -196,6 +202,11 @@ func (s Step) operation(channels int) (operation, error) {
 		return s.baselineRemoval(channels)
 	case Derivative:
 		return s.derivative(channels)
+	case Level:
+		if len(s.Levels) == 0 || slices.ContainsFunc(s.Levels, func(l []float64) bool { return len(l) != channels }) {
+			return nil, s.errOtherChannels()
+		}
+		return nil, nil // it needs the whole cube
 	case Denoise:
 		return nil, s.basis().Check(channels) // it needs the whole cube
 	}

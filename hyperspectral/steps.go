@@ -20,7 +20,7 @@ func (steps Steps) Clone() Steps {
 		s := &steps[i]
 		s.Channels, s.Offset, s.Scale = slices.Clone(s.Channels), slices.Clone(s.Offset), slices.Clone(s.Scale)
 		s.Dead, s.Positions, s.Typical = slices.Clone(s.Dead), slices.Clone(s.Positions), slices.Clone(s.Typical)
-		s.Directions, s.Runs = cloneRows(s.Directions), cloneRows(s.Runs)
+		s.Directions, s.Runs, s.Levels = cloneRows(s.Directions), cloneRows(s.Runs), cloneRows(s.Levels)
 	}
 	return steps
 }
@@ -84,10 +84,13 @@ func (steps Steps) String() string {
 }
 
 // Operation returns what fitted steps do to one spectrum of some channels. It works in place, and
-// returns the channels that are kept. Denoising needs a whole cube, and so is refused.
+// returns the channels that are kept. Denoise and Level need a whole cube, and so are refused.
 func (steps Steps) Operation(channels int) (func(spectrum []float64) []float64, error) {
 	if steps.last(Denoise) >= 0 {
 		return nil, errors.New("one spectrum cannot be denoised")
+	}
+	if steps.last(Level) >= 0 {
+		return nil, errors.New("one spectrum cannot be levelled")
 	}
 	_, pipeline, err := steps.plan(channels)
 	return chained(pipeline), err
@@ -111,6 +114,9 @@ type operation = func(spectrum []float64) []float64
 func (steps Steps) plan(channels int) (kept []int, pipeline []operation, err error) {
 	if len(steps) > maxSteps {
 		return nil, nil, fmt.Errorf("there are more than the limit of %d preprocessing steps", maxSteps)
+	}
+	if i := steps.last(Level); i >= 0 && steps[:i].last(Level) >= 0 {
+		return nil, nil, errors.New("the step level can be taken only once")
 	}
 	kept = tabular.RowMajor(channels)
 	for _, step := range steps {

@@ -29,10 +29,12 @@ type memoKind struct {
 }
 
 var (
-	surveyMemo    = memoKind{"survey", 16}
-	screeningMemo = memoKind{"screening", 4}
-	denoisingMemo = memoKind{"denoising", 1}
-	floorMemo     = memoKind{"floor", 4}
+	surveyMemo     = memoKind{"survey", 16}
+	screeningMemo  = memoKind{"screening", 4}
+	denoisingMemo  = memoKind{"denoising", 1}
+	levelsMemo     = memoKind{"levels", 4}
+	magnitudesMemo = memoKind{"magnitudes", 4}
+	floorMemo      = memoKind{"floor", 4}
 )
 
 type memo struct {

@@ -12,6 +12,7 @@ import (
 	"github.com/somrpm/somrpm/internal/fingerprint"
 	"github.com/somrpm/somrpm/internal/holdout"
 	"github.com/somrpm/somrpm/internal/phases"
+	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/segment"
 )
 
@@ -62,7 +63,25 @@ func sampleOf(ctx context.Context, m *somrpm.SOMRPMModel, cubes hyperspectral.Cu
 	if err != nil {
 		return nil, err
 	}
+	if steplist.Has(m.Steps(), hyperspectral.Level) {
+		if err := level(ctx, images); err != nil {
+			return nil, err
+		}
+	}
 	return phases.New(ctx, images, m.SOM.Lattice.Len(), m.Steps())
+}
+
+// level evens out the images' measured values, or else a neuron's composition would tell which samples it has most of.
+func level(ctx context.Context, images []holdout.Image) error {
+	var cubes hyperspectral.Cubes
+	for _, image := range images {
+		cubes = append(cubes, image.Cube)
+	}
+	levelled, err := cubes.Preprocess(ctx, hyperspectral.Step{Kind: hyperspectral.Level})
+	for i := 0; i < len(images) && err == nil; i++ {
+		images[i].Cube, err = steplist.InOriginalChannels(ctx, cubes[i], levelled[i].Steps())
+	}
+	return err
 }
 
 func imagesOf(ctx context.Context, m *somrpm.SOMRPMModel, cubes hyperspectral.Cubes) (images []holdout.Image, _ error) {

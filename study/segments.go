@@ -2,7 +2,7 @@
 //
 // [Segment] and [Classify] split all of a model's images into [Segments], which [Segments.Keep] puts into the
 // model, and [Segments.Describe] gives their spectra and markers. [Compare] and [RegionShares] do the like for
-// any regions. [Assess] scores the map. docs/study.md is the guide.
+// any regions. [CompareGroups] tests groups of samples. [Assess] scores the map. docs/study.md is the guide.
 package study
 
 import (

@@ -1,11 +1,14 @@
 package main
 
 import (
+	"errors"
 	"math"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/somrpm/somrpm"
+	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/report"
 	"github.com/somrpm/somrpm/study"
 )
@@ -16,6 +19,7 @@ type comparer struct {
 	output output
 	cubes  []string
 	ions   report.IonOptions
+	groups study.GroupOptions
 }
 
 func compareCommand() *cobra.Command {
@@ -25,8 +29,12 @@ func compareCommand() *cobra.Command {
 		Short: "Compare regions or samples, or one with the rest, by effect size and LDA",
 		Long: `Compare regions or samples, or one with the rest, by effect size and LDA.
 In a model of several samples, a region has its pixels in all of them. With no names, the samples are compared.
-It shows which channels differ between these pixels. It does not test whether the samples really differ.`,
-		Example: "  somrpm compare out/model.npz ink cells --cube section.npy -o comparison",
+It shows which channels differ between these pixels. It does not test whether the samples really differ.
+
+With --groups it does: it tests each channel in each region, or in those named, and each region's share,
+between groups of samples. The sample is the replicate.`,
+		Example: `  somrpm compare out/model.npz ink cells --cube section.npy -o comparison
+  somrpm compare out/model.npz --groups design.csv --cube sections/*.npy -o groups`,
 		Args:    arguments(1, math.MaxInt),
 		RunE:    func(cmd *cobra.Command, args []string) error { return c.run(cmd, args[0], args[1:]) },
 	}
@@ -43,6 +51,13 @@ It shows which channels differ between these pixels. It does not test whether th
 	flags.BoolVar(&c.opts.Raw, "raw", false, "rank the measured values, without the model's normalisation")
 	flags.BoolVar(&c.ions.Denoised, "denoised", false, "show the ion images denoised")
 	sliceVar(flags, &c.ions.Slice, "the plane of a volume for the ion images (default depth,0)")
+	flags.StringVar(&c.groups.Design, "groups", "",
+		"test groups of samples, by a `DESIGN.csv` with the columns sample, group, and perhaps batch or pair")
+	flags.StringVar(&c.groups.Reference, "reference", "",
+		"the `GROUP` that the others are set against (default: control, or else the first)")
+	for _, ofPixels := range []string{"shrinkage", "drop-shared", "blocks", "max-pixels"} {
+		cmd.MarkFlagsMutuallyExclusive("groups", ofPixels)
+	}
 	return cmd
 }
 
@@ -58,6 +73,12 @@ func (c *comparer) run(cmd *cobra.Command, path string, names []string) error {
 		return err
 	}
 	defer cubes.Close()
+	c.output.Inputs, c.output.Model = c.files, path
+	if c.groups.Design != "" {
+		return c.compareGroups(cmd, m, cubes, names)
+	} else if c.groups.Reference != "" {
+		return errors.New("--reference needs --groups")
+	}
 	result, err := study.Compare(ctx, m, cubes, c.opts, names...)
 	if err != nil {
 		return err
@@ -66,6 +87,26 @@ func (c *comparer) run(cmd *cobra.Command, path string, names []string) error {
 	if err != nil {
 		return err
 	}
-	c.output.Inputs, c.output.Model = c.files, path
+	return c.output.write(cmd, files, result)
+}
+
+func (c *comparer) compareGroups(
+	cmd *cobra.Command, m *somrpm.SOMRPMModel, cubes hyperspectral.Cubes, names []string,
+) error {
+	if c.groups.Regions, c.groups.Raw = names, c.opts.Raw; c.opts.Within != "" {
+		c.groups.Regions = append(names, c.opts.Within)
+	}
+	result, err := study.CompareGroups(cmd.Context(), m, cubes, c.groups)
+	if err != nil {
+		return err
+	}
+	files, err := report.Groups(cmd.Context(), m, cubes, result, c.ions)
+	if err != nil {
+		return err
+	}
+	for i, note := range result.Notes {
+		result.Notes[i] = strings.Replace(note, "the step level", "level in --preprocess, ahead of any tic", 1)
+	}
+	c.output.Inputs = append(c.output.Inputs, c.groups.Design)
 	return c.output.write(cmd, files, result)
 }

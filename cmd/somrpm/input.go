@@ -142,7 +142,7 @@ func (in *input) definePreprocessing(flags *pflag.FlagSet) {
 		steps, err := hyperspectral.ParseSteps(text)
 		in.recipe.Steps = append(in.recipe.Steps, steps...)
 		return err
-	}}, "preprocess", "any of denoise, tic, rms, l2, snv, sqrt, log1p, poisson, standardise, "+
+	}}, "preprocess", "any of denoise, tic, rms, l2, snv, sqrt, log1p, poisson, standardise, level, "+
 		"baseline[=WINDOW], derivative[=ORDER[:WINDOW]], channels=0-9+12, range=20-200")
 }
 

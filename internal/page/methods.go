@@ -28,6 +28,7 @@ var stepPhrases = map[hyperspectral.StepKind]string{
 	hyperspectral.Sqrt:        "square-root transformed",
 	hyperspectral.Log1p:       "transformed by log(1 + x)",
 	hyperspectral.Poisson:     "Poisson-scaled",
+	hyperspectral.Level:       "scaled in each channel to one mean level in all the samples",
 	hyperspectral.Standardise: "standardised in each channel",
 	hyperspectral.Baseline:    "baseline-corrected by SNIP",
 	hyperspectral.Derivative:  "differentiated by a Savitzky–Golay filter",

@@ -40,6 +40,9 @@ func Warnings(a *study.Assessment) (warnings []string) {
 		if !isNormalised {
 			remedy = "if the samples differ in gain, try the step tic; and " + remedy
 		}
+		if !steplist.Has(steps, hyperspectral.Level) {
+			remedy += ". To give like tissue like colours, try the step level"
+		}
 		say("The colours mostly tell which sample a pixel is from (%.0f%% of their variance): %s.", 100*a.Sample, remedy)
 	}
 	return warnings

@@ -60,6 +60,13 @@ func Normalisation(steps hyperspectral.Steps) hyperspectral.Steps {
 	})
 }
 
+// Correction returns the steps that keep channels or take off a baseline, which leave amounts as they are.
+func Correction(steps hyperspectral.Steps) hyperspectral.Steps {
+	return slices.DeleteFunc(steps.Clone(), func(s hyperspectral.Step) bool {
+		return !selects(s) && s.Kind != hyperspectral.Baseline
+	})
+}
+
 // Unfitted returns the steps as they were asked for, to be fitted afresh.
 func Unfitted(steps hyperspectral.Steps) (asked hyperspectral.Steps) {
 	for _, s := range steps {

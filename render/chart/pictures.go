@@ -39,6 +39,11 @@ func (p Panel) extent(physical bool) (across, down float64) {
 	return across, down
 }
 
+// lacksSize passes over an untitled single dot, which only leaves a gap in a sheet.
+func (p Panel) lacksSize() bool {
+	return p.PixelSize <= 0 && (p.Title != "" || p.Picture.Bounds().Size() != image.Pt(1, 1))
+}
+
 func (p Panel) hasScaleBar() bool { return p.PixelSize > 0 && !p.unitless }
 
 // A Sheet is panels in a grid.
@@ -111,7 +116,7 @@ func (s Sheet) columns() int {
 
 // sizes fits each picture into a square.
 func (s Sheet) sizes(side int) []image.Point {
-	physical := s.OneScale && !slices.ContainsFunc(s.Panels, func(p Panel) bool { return p.PixelSize <= 0 })
+	physical := s.OneScale && !slices.ContainsFunc(s.Panels, Panel.lacksSize)
 	zooms := make([]float64, len(s.Panels))
 	for i, p := range s.Panels {
 		across, down := p.extent(physical)
