@@ -96,9 +96,12 @@ func (t *groupTester) having(region measuredRegion) design.Design {
 		return present
 	}
 	lacking := strings.Join(t.design.Where(func(s design.Sample) bool { return !has(s) }).Names(), ", ")
+	if len(present) == 0 {
+		lacking = "every sample"
+	}
 	used := present.Where(func(s design.Sample) bool { return len(present.In(s.Group)) > 1 })
 	if len(used.In(t.Groups[0])) == 0 || used.Check() != nil {
-		t.note("%s has under %d pixels in %s. The rest cannot answer, so its channels are not tested.",
+		t.note("%s has under %d pixels in %s, which leaves too few samples to test its channels.",
 			region.name, fewestPixels, lacking)
 		return nil
 	}
@@ -129,7 +132,10 @@ func (t *groupTester) testChannels(region measuredRegion) error {
 	if columns == nil {
 		return nil
 	}
-	gains := make([]float64, len(used))
+	gains, levels := make([]float64, len(used)), make([]float64, len(columns))
+	for j := range levels {
+		levels[j] = math.Exp(stat.Mean(mat.Col(nil, j, logs), nil))
+	}
 	if t.evensGain && len(columns) >= fewestForGain {
 		gains = removeGains(logs)
 	}
@@ -137,7 +143,7 @@ func (t *groupTester) testChannels(region measuredRegion) error {
 	if err != nil {
 		return err
 	}
-	fit.Moderate()
+	fit.Moderate(levels)
 	tests, err := fit.Tests()
 	for j, test := range tests {
 		own := t.groupTest(region.name, used, test)

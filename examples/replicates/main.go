@@ -10,6 +10,9 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
+
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/hyperspectral/cubefile"
@@ -18,7 +21,7 @@ import (
 const (
 	channels = 120
 	// The treatment multiplies one ion in the cytoplasm.
-	changedChannel, change = 60, 2.5
+	change = 2.5
 	// These are standard deviations of logarithms: of each ion between batches and between animals, and of the gain.
 	batchSpread, animalSpread, gainSpread = 0.3, 0.15, 0.3
 )
@@ -48,7 +51,7 @@ func run(ctx context.Context, dir string) error {
 		for c := range factors {
 			factors[c] = math.Exp(gain + batches[batch][c] + animalSpread*rng.NormFloat64())
 		}
-		cube, err := section(uint64(i), factors, group == "treated")
+		cube, err := section(rng, factors, group == "treated")
 		if err != nil {
 			return err
 		}
@@ -60,23 +63,22 @@ func run(ctx context.Context, dir string) error {
 	return os.WriteFile(filepath.Join(dir, "design.csv"), []byte(design), 0o666)
 }
 
-// section returns a phantom with each channel multiplied by a factor.
-func section(seed uint64, factors []float64, isTreated bool) (*hyperspectral.Cube, error) {
-	phantom, err := hyperspectral.NewPhantom(hyperspectral.PhantomOptions{Rows: 64, Cols: 96, Channels: channels, Seed: seed})
+// section returns a phantom of a random width, in which each channel's expected counts are multiplied by a factor.
+func section(rng *rand.Rand, factors []float64, isTreated bool) (*hyperspectral.Cube, error) {
+	phantom, err := hyperspectral.NewPhantom(hyperspectral.PhantomOptions{Rows: 64, Cols: 80 + rng.IntN(24)})
 	if err != nil {
 		return nil, err
 	}
-	info := phantom.Cube.Info()
-	values := make([]float64, info.Shape.Pixels()*channels)
-	if err := phantom.Cube.ReadPixels(values, 0); err != nil {
-		return nil, err
+	if cytoplasm := slices.Index(phantom.Phases, "cytoplasm"); isTreated {
+		phantom.Pure.RawRowView(cytoplasm)[phantom.Markers[cytoplasm][0]] *= change
 	}
-	for i := range values {
-		values[i] *= factors[i%channels]
-		if isTreated && i%channels == changedChannel && phantom.Phases[phantom.Truth[i/channels]] == "cytoplasm" {
-			values[i] *= change
+	var values []float64
+	for _, phase := range phantom.Truth {
+		for c, factor := range factors {
+			values = append(values, distuv.Poisson{Lambda: factor * phantom.Pure.At(phase, c), Src: rng}.Rand())
 		}
 	}
+	info := phantom.Cube.Info()
 	cube, err := hyperspectral.New(values, info.Shape[0], info.Shape[1], channels)
 	if err != nil {
 		return nil, err

@@ -47,8 +47,9 @@ func New(responses, design *mat.Dense, tested int) (*Fit, error) {
 
 // Moderate draws the variances towards one another, as far as chance explains their spread.
 // They gain degrees of freedom by it, but never more than all of them have together.
-func (f *Fit) Moderate() {
-	const fewest, leastShare = 3, 1e-5
+// The responses are logarithms of amounts, and each has a positive level: weak ones may be noisier.
+func (f *Fit) Moderate(levels []float64) {
+	const fewest, leastShare = 4, 1e-5
 	if len(f.Variances) < fewest {
 		return
 	}
@@ -57,13 +58,31 @@ func (f *Fit) Moderate() {
 	for j, v := range f.Variances {
 		logs[j] = math.Log(max(v, least)) - logBias(f.DF)
 	}
-	mean, spread := stat.MeanVariance(logs, nil)
+	knee, mean, spread := trend(logs, levels)
 	priorDF := degreesFor(spread-logVariance(f.DF), f.DF*float64(len(logs)-1))
 	prior := math.Exp(mean + logBias(priorDF))
 	for j, v := range f.Variances {
-		f.Variances[j] = (priorDF*prior + f.DF*v) / (priorDF + f.DF)
+		f.Variances[j] = (priorDF*prior*(1+knee/levels[j]) + f.DF*v) / (priorDF + f.DF)
 	}
 	f.DF += priorDF
+}
+
+// trend fits logarithms of variances by mean + ln(1 + knee/level), which is how counting noise adds to a constant
+// spread. It tries no knee, and each doubling across the levels, and returns the variance that is left.
+func trend(logs, levels []float64) (knee, mean, spread float64) {
+	const fitted, below = 2, 16
+	n, rest := float64(len(logs)), make([]float64, len(logs))
+	lowest, highest := max(slices.Min(levels)/below, math.SmallestNonzeroFloat64), slices.Max(levels)
+	spread = math.Inf(1)
+	for tried := 0.0; tried <= highest; tried = max(2*tried, lowest) {
+		for j, level := range levels {
+			rest[j] = logs[j] - math.Log1p(tried/level)
+		}
+		if m, v := stat.MeanVariance(rest, nil); v < spread {
+			knee, mean, spread = tried, m, v
+		}
+	}
+	return knee, mean, spread * (n - 1) / (n - fitted)
 }
 
 // logBias and logVariance are the mean and variance of the logarithm of an estimated variance, over the true one.
