@@ -75,7 +75,11 @@ func (fs *Files) groupIons(
 		}
 		scale := slices.Repeat([]float64{1 / c.Gains[i]}, own[j].Channels)
 		var err error
-		evened[i], err = steplist.InOriginalChannels(ctx, own[j], hyperspectral.Steps{{Kind: hyperspectral.Standardise, Scale: scale}})
+		evened[i], err = steplist.InOriginalChannels(
+			ctx,
+			own[j],
+			hyperspectral.Steps{{Kind: hyperspectral.Standardise, Scale: scale}},
+		)
 		if err != nil {
 			return err
 		}

@@ -40,7 +40,11 @@ func measureRegions(
 	}
 	measured, n := make([]measuredRegion, max(len(names), 1)), len(samples)
 	const testBytes = 8 * 4 // a sum, a mean, its logarithm and its residual
-	if err := budget.Require(ctx, "the samples' means", testBytes*int64(len(measured)*n)*int64(m.Info().Channels)); err != nil {
+	if err := budget.Require(
+		ctx,
+		"the samples' means",
+		testBytes*int64(len(measured)*n)*int64(m.Info().Channels),
+	); err != nil {
 		return nil, err
 	}
 	for r := range measured {

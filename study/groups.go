@@ -136,6 +136,9 @@ func newGroupComparison(d design.Design, images []string) *GroupComparison {
 		if s.Batch != "" {
 			c.Batches = append(c.Batches, s.Batch)
 		}
+		if len(d.Where(func(other design.Sample) bool { return other.Batch == s.Batch })) == 1 {
+			c.note("%s is alone in the batch %q, so it adds nothing to the tests.", s.Name, s.Batch)
+		}
 	}
 	isListed := func(name string) bool { return slices.Contains(c.Samples, name) }
 	if others := slices.DeleteFunc(slices.Clone(images), isListed); len(others) > 0 {
@@ -172,8 +175,12 @@ func (c *GroupComparison) String() string {
 	for _, t := range all[:min(len(all), mostRows)] {
 		g := t.Furthest
 		rows = append(rows, []string{
-			t.Region, sheet.ShortLabel(t.Label), c.Groups[g], fmt.Sprintf("%.3g (%.3g to %.3g)", t.Folds[g], t.Low[g], t.High[g]),
-			fmt.Sprintf("%.2g", t.P), fmt.Sprintf("%.2g", t.Q),
+			t.Region,
+			sheet.ShortLabel(t.Label),
+			c.Groups[g],
+			fmt.Sprintf("%.3g (%.3g to %.3g)", t.Folds[g], t.Low[g], t.High[g]),
+			fmt.Sprintf("%.2g", t.P),
+			fmt.Sprintf("%.2g", t.Q),
 		})
 	}
 	basis := c.Basis

@@ -92,6 +92,8 @@ type replicated struct {
 	// change multiplies one channel of tissue 0 in the second group.
 	change      float64
 	batchSpread float64
+	// counts is what a typical channel has in a pixel. It defaults to 5.
+	counts float64
 	// lacking lists the samples that have none of tissue 2.
 	lacking []int
 }
@@ -103,14 +105,14 @@ const sectionRows, sectionCols, sectionChannels = 20, 16, 101
 func (r replicated) channel() int { return int(r.seed % sectionChannels) }
 
 func (r replicated) cubes() (cubes hyperspectral.Cubes) {
-	const animalSpread, gainSpread, counts = 0.15, 0.3, 5
+	const animalSpread, gainSpread = 0.15, 0.3
 	rng := testkit.Rand(r.seed)
 	factors := func(rows int, spread float64) *mat.Dense {
 		return testkit.Fill(rows, sectionChannels, func(_, _ int) float64 { return math.Exp(spread * rng.NormFloat64()) })
 	}
 	shared, tissues, batches := factors(1, 0.7), factors(3, 0.7), factors(2, r.batchSpread)
 	for i := range 8 {
-		animal, gain := factors(1, animalSpread), counts*math.Exp(gainSpread*rng.NormFloat64())
+		animal, gain := factors(1, animalSpread), cmp.Or(r.counts, 5)*math.Exp(gainSpread*rng.NormFloat64())
 		first, second := 5+rng.IntN(4), 12+rng.IntN(4) // the rows at which the tissue changes
 		cubes = append(cubes, cubetest.Of(testkit.Fill(sectionRows*sectionCols, sectionChannels, func(pixel, c int) float64 {
 			tissue := min(pixel/sectionCols/first, 1)
@@ -139,12 +141,17 @@ func TestGroupsFindTheChangedIon(t *testing.T) {
 	if _, err := fmt.Sscan(os.Getenv("SOMRPM_TRIALS"), &trials); err != nil {
 		t.Skip("SOMRPM_TRIALS is not set")
 	}
-	for _, isSegmented := range []bool{false, true} {
+	const few, ample = 5, 100
+	for _, kind := range []struct {
+		isSegmented bool
+		counts      float64
+	}{{false, ample}, {false, few}, {true, few}} {
 		for _, change := range []float64{1, 2, 1.5} {
-			t.Run(fmt.Sprintf("segmented=%v,change=%g", isSegmented, change), func(t *testing.T) {
+			t.Run(fmt.Sprintf("segmented=%v,counts=%g,change=%g", kind.isSegmented, kind.counts, change), func(t *testing.T) {
 				var anyHit, first, found int
 				for seed := range uint64(trials) {
-					isFirst, leastQ := replicated{seed: seed, change: change, batchSpread: 0.2}.trial(t, isSegmented)
+					r := replicated{seed: seed, change: change, batchSpread: 0.2, counts: kind.counts}
+					isFirst, leastQ := r.trial(t, kind.isSegmented)
 					if leastQ < 0.05 {
 						anyHit++
 					}
@@ -156,8 +163,8 @@ func TestGroupsFindTheChangedIon(t *testing.T) {
 					}
 				}
 				t.Logf("of %d, %d have a hit; the change is first in %d, and with q < 0.05 in %d", trials, anyHit, first, found)
-				if change == 1 && 100*anyHit > 8*trials || change == 2 && 100*found < 95*trials ||
-					change == 1.5 && !isSegmented && 100*first < 75*trials {
+				if change == 1 && 100*anyHit > 8*trials || change == 2 && !kind.isSegmented && 100*found < 95*trials ||
+					change == 1.5 && kind.counts == ample && 100*first < 75*trials {
 					t.Error("that is wrong too often")
 				}
 			})
@@ -216,7 +223,7 @@ func TestLevelGivesLikeTissueOneSegment(t *testing.T) {
 	for _, test := range slices.Backward(c.Channels) {
 		x, y = append(x, math.Log2(test.Folds[1])), append(y, -math.Log10(test.P))
 	}
-	volcano.WantPoints(volcano.Marks.Only("dot"), x, y)
+	volcano.WantPoints(volcano.Only("dot"), x, y)
 	testkit.WantEqual(t, "pictures' titles", strings.Count(string(file("group-ion-1.svg")), "(g1)"), 4)
 }
 

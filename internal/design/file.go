@@ -93,5 +93,6 @@ func (h *header) sampleOf(line string) Sample {
 		}
 		return row[i]
 	}
-	return Sample{cell(h.name), cell(h.group), cell(h.batch)}
+	plain := func(text string) string { return strings.Join(strings.Fields(text), " ") } // of any kind of space
+	return Sample{cell(h.name), plain(cell(h.group)), plain(cell(h.batch))}
 }
