@@ -33,8 +33,8 @@ func TestSweepEqualsSeparateFitsAndReadsOnce(t *testing.T) {
 	trials := testkit.Must(somrpm.Sweep(t.Context(), testkit.Must(hyperspectral.FromSource(source, cube.Info())), somrpm.SweepOptions{
 		SOM: som.Options{Epochs: 5}, Sizes: []int{4, 6}, SigmaMins: []float64{0.02, 0.15}, Rigidities: []float64{0, 2}, Fidelity: brief,
 	}))
-	// Once for its survey, once for training, and the samples that are scored and that screening takes.
-	if read := source.values.Load(); len(trials) != 8 || read != (2*40*60+200+2*511)*30 {
+	// Once for its survey, once for training, and the samples for scores, screening and the channels' usual values.
+	if read := source.values.Load(); len(trials) != 8 || read != (2*40*60+200+2*511+15)*30 {
 		t.Fatalf("%d trials read %d values", len(trials), read)
 	}
 	for _, trial := range trials {

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -35,8 +36,8 @@ With --groups it does: it tests each channel in each region, or in those named, 
 between groups of samples. The sample is the replicate.`,
 		Example: `  somrpm compare out/model.npz ink cells --cube section.npy -o comparison
   somrpm compare out/model.npz --groups design.csv --cube sections/*.npy -o groups`,
-		Args:    arguments(1, math.MaxInt),
-		RunE:    func(cmd *cobra.Command, args []string) error { return c.run(cmd, args[0], args[1:]) },
+		Args: arguments(1, math.MaxInt),
+		RunE: func(cmd *cobra.Command, args []string) error { return c.run(cmd, args[0], args[1:]) },
 	}
 	c.output.define(cmd)
 	flags := cmd.Flags()
@@ -94,7 +95,7 @@ func (c *comparer) compareGroups(
 	cmd *cobra.Command, m *somrpm.SOMRPMModel, cubes hyperspectral.Cubes, names []string,
 ) error {
 	if c.groups.Regions, c.groups.Raw = names, c.opts.Raw; c.opts.Within != "" {
-		c.groups.Regions = append(names, c.opts.Within)
+		c.groups.Regions = append(slices.Clone(names), c.opts.Within)
 	}
 	result, err := study.CompareGroups(cmd.Context(), m, cubes, c.groups)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -62,7 +63,7 @@ func (u *unmixer) run(cmd *cobra.Command, path string, more []string) error {
 		return err
 	}
 	defer cubes.Close()
-	u.output.Inputs, u.output.Model = append(u.files, cubeset.Files(cubes)...), path
+	u.output.Inputs, u.output.Model = slices.Concat(u.files, cubeset.Files(cubes)), path
 	if u.spectra != "" {
 		if u.opts.Spectra, err = openSpectra(ctx, u.spectra); err != nil {
 			return err

@@ -2,6 +2,7 @@ package simplex_test
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -16,7 +17,7 @@ func TestNoCornerLeadsNearer(t *testing.T) {
 	for seed := range uint64(200) {
 		rng := testkit.Rand(seed)
 		points := tabular.Nested(testkit.Noise(rng, 2+rng.IntN(20), 1+rng.IntN(12)))
-		point, corners := points[0], append(points[1:], points[1]) // with one twice
+		point, corners := points[0], slices.Concat(points[1:], points[1:2]) // with one twice
 		shares, square := simplex.New(corners).Nearest(point)
 		blend := make([]float64, len(point))
 		for i, share := range shares {
