@@ -230,7 +230,7 @@ func TestLevelGivesLikeTissueOneSegment(t *testing.T) {
 func TestASegmentThatSomeSamplesLack(t *testing.T) {
 	for phrase, lacking := range map[string][]int{
 		"in image 6, so its channels are tested in 7 samples": {5},
-		"image 8, which leaves too few":                     {4, 5, 6, 7},
+		"image 8, which leaves too few":                       {4, 5, 6, 7},
 	} {
 		cubes := replicated{seed: 2, change: 1, lacking: lacking}.cubes()
 		m, opts := segmented(t, cubes, "level,tic,sqrt"), fourAgainstFour

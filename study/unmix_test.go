@@ -107,7 +107,9 @@ func TestUnmixByKnownSpectraShowsWhatIsMissing(t *testing.T) {
 	const rows, cols = 20, 50
 	cube, shares, pure := blendedScene(4, 2, rows, cols)
 	m := testkit.Must(somrpm.Fit(t.Context(), cube, smallRecipe))
-	unmix := func(opts study.UnmixOptions) *study.Mixture { return testkit.Must(study.Unmix(t.Context(), m, opts, cube)) }
+	unmix := func(opts study.UnmixOptions) *study.Mixture {
+		return testkit.Must(study.Unmix(t.Context(), m, opts, cube))
+	}
 	if err := shareError(t, unmix(study.UnmixOptions{Spectra: cubetest.Of(pure, blendedMaterials, 1)}), shares, pure); err > 0.01 {
 		t.Errorf("the shares are off by %g", err)
 	}
