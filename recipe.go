@@ -10,6 +10,7 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/cubeset"
+	"github.com/somrpm/somrpm/internal/kinds"
 	"github.com/somrpm/somrpm/internal/masks"
 	"github.com/somrpm/somrpm/internal/rpmrule"
 	"github.com/somrpm/somrpm/internal/steplist"
@@ -55,7 +56,7 @@ func (m *SOMRPMModel) Recipe() Recipe {
 		SOMOnly:      len(m.RPMModels) == 0,
 		Scheme:       m.DefaultScheme,
 	}
-	r.Reading.LabelList, r.Reading.PixelSize = info.Labels, info.PixelSize
+	r.Reading.LabelList, r.Reading.LabelKind, r.Reading.PixelSize = info.Labels, info.LabelKind, info.PixelSize
 	r.Reading.PixelHeight, r.Reading.PixelDepth = info.PixelHeight, info.PixelDepth
 	if r.SOM.Init == som.Given {
 		r.SOM.Init = som.RandomSamples
@@ -150,4 +151,16 @@ func keepsOutliers(cube hyperspectral.Info) bool {
 
 func (m *SOMRPMModel) keepsOutliers() bool {
 	return slices.ContainsFunc(m.images(), func(image *mappedImage) bool { return keepsOutliers(image.Info) })
+}
+
+// Recommended returns the recipe for a kind of data: sims, maldi, eds, raman, infrared or reflectance.
+// It has the steps that suit those, and the usual name of their axis. The zero Recipe is the published method.
+func Recommended(kind string) (recipe Recipe, err error) {
+	known, err := kinds.Named(kind)
+	if err != nil {
+		return recipe, err
+	}
+	recipe.Reading.LabelKind = known.Axis
+	recipe.Steps, err = hyperspectral.ParseSteps(known.Steps)
+	return recipe, err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/cubeinfo"
+	"github.com/somrpm/somrpm/internal/kinds"
 	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/novelty"
 	"github.com/somrpm/somrpm/render"
@@ -39,6 +40,7 @@ func (r request) fits() (any, error) {
 	}
 	return object{
 		"samples": samples,
+		"kinds":   kinds.All(),
 		"fits":    fits,
 		"saved":   e.folder().Dir != "",
 		"notes":   append([]string{}, e.passedOver...),
@@ -60,6 +62,7 @@ func (r request) idsByCube(d *document, m *somrpm.SOMRPMModel) (ids []string) {
 
 // settings are those that the page offers.
 type settings struct {
+	Axis     string        `json:"axis"`
 	Steps    string        `json:"steps"`
 	Size     int           `json:"size"`
 	Epochs   int           `json:"epochs"`
@@ -71,11 +74,12 @@ type settings struct {
 func settingsOf(m *somrpm.SOMRPMModel) settings {
 	o := m.SOM.Options
 	usual, _ := somrpm.View{}.Resolve(m) // the model has been checked
-	return settings{steplist.Text(m.Steps()), o.Rows, o.Epochs, o.Seed, append(m.Rigidities(), 0)[0], usual.Scheme}
+	return settings{m.Info().LabelKind, steplist.Text(m.Steps()), o.Rows, o.Epochs, o.Seed, append(m.Rigidities(), 0)[0], usual.Scheme}
 }
 
 func (s settings) recipe(pixels int) (recipe somrpm.Recipe, err error) {
 	recipe = somrpm.Recipe{RPMs: []rpm.Options{{Rigidity: s.Rigidity}}, Scheme: s.Scheme}
+	recipe.Reading.LabelKind = s.Axis
 	if strings.TrimSpace(s.Steps) != "" {
 		if recipe.Steps, err = hyperspectral.ParseSteps(s.Steps); err != nil {
 			return recipe, err

@@ -22,6 +22,8 @@ type Reading struct {
 	// Labels names a text or CSV file of labels, to replace the cube's own. LabelList gives them outright.
 	Labels    string   `json:"labels,omitempty"`
 	LabelList []string `json:"label_list,omitempty"`
+	// LabelKind is as in Info, for a cube that has labels but does not say what they are.
+	LabelKind string `json:"label_kind,omitempty"`
 	// PixelSize, PixelHeight and PixelDepth are as in Info. A PixelSize replaces the cube's own width and height.
 	PixelSize   float64 `json:"pixel_size,omitempty"`
 	PixelHeight float64 `json:"pixel_height,omitempty"`

@@ -15,7 +15,7 @@ import (
 
 // Open makes a cube an Input. Closing the result does nothing.
 //
-// The Reading's LabelList and pixel sides replace the cube's. It has been read already, so
+// The Reading's labels and pixel sides apply to the cube. It has been read already, so
 // any other field is an error, unless it is zero or says how the cube was in fact read.
 func (c *Cube) Open(ctx context.Context, how Reading) (*Cube, error) {
 	if err := c.Check(); err != nil {
@@ -30,6 +30,9 @@ func (c *Cube) Open(ctx context.Context, how Reading) (*Cube, error) {
 	info := c.original
 	if len(how.LabelList) > 0 {
 		info.Labels = how.LabelList
+	}
+	if len(info.Labels) > 0 {
+		info.LabelKind = cmp.Or(info.LabelKind, how.LabelKind)
 	}
 	sides := pixelgrid.Sides{Width: how.PixelSize, Height: how.PixelHeight, Depth: how.PixelDepth}
 	sides.Replace(&info.PixelSize, &info.PixelHeight, &info.PixelDepth)

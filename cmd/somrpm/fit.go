@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
@@ -22,7 +23,7 @@ func fitCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "fit CUBE... -o DIR",
 		Short: "Train a model on one or more cubes, and draw their similarity maps",
-		Example: "  somrpm fit section.npy -o out --size 20 --rigidity 0 --rigidity 2\n" +
+		Example: "  somrpm fit section.npy -o out --kind sims\n" +
 			"  somrpm fit control.imzML treated.imzML -o study --peaks auto --preprocess tic,sqrt",
 		Args: arguments(1, math.MaxInt),
 		RunE: f.run,
@@ -30,6 +31,8 @@ func fitCommand() *cobra.Command {
 	f.output.defineForModel(cmd)
 	f.defineSettings(cmd.Flags())
 	f.definePreprocessing(cmd.Flags())
+	f.defineKind(cmd.Flags())
+	groupHelp(cmd, fitFlagGroups)
 	cmd.Flags().BoolVar(&f.recipe.SOMOnly, "som-only", false, "fit no RPM, and so draw a map only in the faithful scheme")
 	cmd.MarkFlagsMutuallyExclusive("som-only", "rigidity")
 	return cmd
@@ -37,7 +40,7 @@ func fitCommand() *cobra.Command {
 
 func (f *fitter) run(cmd *cobra.Command, paths []string) error {
 	ctx := cmd.Context()
-	if err := f.loadWeights(); err != nil {
+	if err := cmp.Or(f.takeKind(), f.loadWeights()); err != nil {
 		return err
 	}
 	if err := f.readLists(ctx, paths...); err != nil {
@@ -73,6 +76,7 @@ func (f *fitter) run(cmd *cobra.Command, paths []string) error {
 	if err := f.output.writePeaks(cmd, f.picked); err != nil {
 		return err
 	}
+	f.sayKind(cmd, result.Model)
 	f.output.sayResult(cmd, result)
 	return nil
 }

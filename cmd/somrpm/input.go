@@ -26,8 +26,8 @@ type input struct {
 	// recipe has their Reading, Mask and Steps.
 	recipe somrpm.Recipe
 	// files are those that the flags name.
-	files []string
-	peaks string
+	files       []string
+	peaks, kind string
 	// sources has their paths as a model keeps them.
 	sources somrpm.Sources
 	// masks has one for each cube, if --mask names a model of several. Only a command that sets takesMasks allows that.
@@ -66,6 +66,7 @@ func (in *input) defineReading(flags *pflag.FlagSet) {
 		"",
 		"a text or CSV `FILE` with a label for each channel, or a model that has them",
 	)
+	flags.StringVar(&how.LabelKind, "axis", "", "the `NAME` of labels that the file does not name, as in 'Wavelength (µm)'")
 	flags.Var(parsed{"X[,Y[,Z]]", func(text string) error { return parsePixelSize(text, how) }},
 		"pixel-size", "a pixel's width, and perhaps its height and depth, as in 2.5um or 50,200um")
 	nameVar(flags, &how.Scans.Polarity, "polarity", "read only the positive or the negative scans of an imzML file")

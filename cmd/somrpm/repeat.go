@@ -181,6 +181,7 @@ func (r repeater) reading() (c command) {
 	c.flag("ms-level", scans.Level, 0)
 	c.flag("no-sidecar-mask", how.NoSidecarMask || agreed(r, func(i info) bool { return i.Reading.NoSidecarMask }), false)
 	c.flag("labels", cmp.Or(r.sources.Labels, how.Labels), "")
+	c.flag("axis", how.LabelKind, "")
 	c.flag("mz-bin", fmt.Sprint(how.Binning.Width, "Da"), "0Da")
 	c.flag("mz-bin", fmt.Sprint(how.Binning.PPM, "ppm"), "0ppm")
 	if r.sources.PickedPeaks {

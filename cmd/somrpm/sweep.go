@@ -37,6 +37,7 @@ func sweepCommand() *cobra.Command {
 	sliceVar(flags, &s.opts.Slice, "the plane of a volume to show (default depth,0)")
 	s.defineShared(flags)
 	s.definePreprocessing(flags)
+	s.defineKind(flags)
 	return cmd
 }
 
@@ -44,6 +45,9 @@ func (s *sweeper) run(cmd *cobra.Command, path string) error {
 	o := s.opts
 	if slices.Contains(o.Sizes, 0) || slices.Contains(o.Epochs, 0) || slices.Contains(o.SigmaMins, 0) {
 		return errors.New("--size, --epochs and --sigma-min cannot be 0")
+	}
+	if err := s.takeKind(); err != nil {
+		return err
 	}
 	o.Mask, o.KeepOutliers, o.Steps = s.recipe.Mask, s.recipe.KeepOutliers, s.recipe.Steps
 	o.SOM, o.RPM, o.Rigidities, o.Scheme = s.som, s.rpm, s.rigidities, s.scheme

@@ -119,7 +119,7 @@ func TestFromACubeToAFigure(t *testing.T) {
 		u.await("#fitted", "cells-fit2")
 
 		u.startWorkbench(opts) // another day
-		u.enter("preset", "tic,sqrt")
+		u.enter("preset", "maldi")
 		u.enter("epochs", "20")
 		u.click("#start")
 		u.await("#gallery figure:nth-child(3)", "tic,sqrt")

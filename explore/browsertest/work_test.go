@@ -121,3 +121,33 @@ func TestThePageFollowsANewModel(t *testing.T) {
 		t.Errorf("at %s, the regions are %q", address, p.text("#regions"))
 	}
 }
+
+func TestOwnEditsAreNotRefusedWhileTheStateIsLate(t *testing.T) {
+	m, _ := phantom(t, 0)
+	p := open(t, m, nil)
+	p.draw(5)
+	value[bool](p, `(() => {
+		const [prompt, invert, topP] = [fetch, document.getElementById("invert"), document.getElementById("top-p")];
+		let isSecondDue = true;
+		fetch = async (url, init) => {
+			if (url.startsWith("state") && isSecondDue) { // the first edit has been answered
+				isSecondDue = false;
+				await new Promise((go) => setTimeout(go));
+				topP.value = 0.5;
+				for (const kind of ["input", "change"]) topP.dispatchEvent(new Event(kind));
+			}
+			return prompt(url, init);
+		};
+		invert.click();
+		return true;
+	})()`)
+	p.await("#history", "tuning")
+	p.want("region 1", somrpm.View{}, roi.Options{Invert: true, TopP: 0.5}, roi.Rectangle{X0: 5, Y0: 26, X1: 11, Y1: 29})
+
+	p.typeName("wall")
+	p.press(kb.Enter)
+	p.await("#regions", "wall")
+	p.press("z", kb.ModifierCtrl)
+	p.await("#history", "Undid")
+	p.wantSaved("region 1")
+}

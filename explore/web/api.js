@@ -59,9 +59,10 @@
  * @typedef {{state: string, epoch: number, epochs: number, error: string, model: string, isRefit: boolean}} Job
  * @typedef {{summary: string, header: string[], rows: string[][], figures: string[] | null}} Segments
  *
- * @typedef {{steps: string, size: number, epochs: number, seed: number, rigidity: number, scheme: string}} Settings
+ * @typedef {{axis: string, steps: string, size: number, epochs: number, seed: number, rigidity: number, scheme: string}} Settings
+ * @typedef {{name: string, field: string, steps: string, axis: string}} Kind
  * @typedef {{ids: string[], title: string, settings: Settings}} Fit It has an id for each sample.
- * @typedef {{samples: {name: string, summary: string, pixelSides: Record<string, Point>}[], fits: Fit[], saved: boolean, notes: string[]}} Fits
+ * @typedef {{samples: {name: string, summary: string, pixelSides: Record<string, Point>}[], kinds: Kind[], fits: Fit[], saved: boolean, notes: string[]}} Fits
  * @typedef {{total: Layer, spectrum: Spectrum, leftOut: string}} Look
  *
  * @typedef {Record<string, string | number | boolean | string[] | number[]>} Query

@@ -291,7 +291,8 @@ for (const id of ["model", "sample"]) {
   };
 }
 select("axis").onchange = input("index").oninput = () => showSlice(select("axis").value, input("index").valueAsNumber);
-input("index-value").onchange = () => showSlice(view.axis, input("index-value").valueAsNumber);
+input("index-value").oninput = () => input("index-value").value && showSlice(view.axis, input("index-value").valueAsNumber);
+input("index-value").onblur = () => (input("index-value").valueAsNumber = view.index);
 select("layer").onchange = () => session.showLayer(select("layer").value);
 for (const choice of downloads.querySelectorAll("button")) {
   choice.onclick = () => {
@@ -305,10 +306,7 @@ watchSegments(session, async (count) => {
   session.showLayer("segments");
 });
 watchName(showSaving, saveName);
-input("dim").onchange = () => {
-  session.dim = input("dim").checked;
-  session.draw();
-};
+input("dim").onchange = () => session.draw();
 button("fit").onclick = () => session.map.fit();
 input("denoised").onchange = () => session.refreshSlice();
 input("formula").onkeydown = ({ key }) => {

@@ -21,7 +21,9 @@ export class Editor {
   #session;
   #afterEdit;
   #queue = Promise.resolve();
+  /** How many edits have been answered, and how many of those the state on show takes in. */
   #answered = 0;
+  #shown = 0;
   /** @type {Map<number, {version: string, answered: number}>} What this page's own last edit made of each region. */
   #own = new Map();
 
@@ -57,12 +59,12 @@ export class Editor {
    * that is later in hand: as it was seen, or as this page has changed it since.
    */
   witness() {
-    const [seen, answered] = [this.#session.state?.regions ?? [], this.#answered];
+    const [seen, shown] = [this.#session.state?.regions ?? [], this.#shown];
     return () => {
       const id = this.#session.view.region;
       const /** @type {Region | undefined} */ region = seen.find((other) => other.id === id) ?? this.#session.region;
       const own = this.#own.get(id);
-      return { id, name: region?.name, version: own && own.answered > answered ? own.version : region?.version };
+      return { id, name: region?.name, version: own && own.answered > shown ? own.version : region?.version };
     };
   }
 
@@ -86,6 +88,7 @@ export class Editor {
         this.unsaved--;
         if (session.trial === trial) session.trial = null;
         await this.#afterEdit(outcome);
+        this.#shown = this.#answered;
       }
     });
   }

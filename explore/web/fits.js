@@ -10,7 +10,7 @@ import { SpectrumView } from "./spectrum.js";
 const MOST_SHOWN = 3;
 const spectrum = new SpectrumView(element("spectrum", HTMLCanvasElement), () => {});
 /** @type {Fits} */
-let bench = { samples: [], fits: [], saved: false, notes: [] };
+let bench = { samples: [], kinds: [], fits: [], saved: false, notes: [] };
 /** @type {Look | null} */
 let look = null;
 /** @type {string[]} The titles of the fits on show, the latest chosen last. */
@@ -23,8 +23,8 @@ const modelOf = (fit) => fit.ids[sample()] ?? fit.ids[0];
 const linkTo = (fit) => `index.html#${new URLSearchParams({ model: modelOf(fit) })}`;
 
 /** @param {Settings} settings */
-function describe({ steps, size, epochs, scheme }) {
-  return `${steps || "as measured"}; ${size} a side, ${epochs} epochs, ${scheme}`;
+function describe({ steps, size, epochs, seed, rigidity, scheme }) {
+  return `${steps || "as measured"}; ${size} a side, ${epochs} epochs, seed ${seed}, rigidity ${rigidity}, ${scheme}`;
 }
 
 /**
@@ -71,13 +71,10 @@ function showFits() {
 function fill(settings) {
   for (const id of /** @type {const} */ (["steps", "size", "epochs", "seed", "rigidity"])) input(id).value = String(settings[id]);
   select("scheme").value = settings.scheme;
-  matchPreset();
+  select("preset").value = bench.kinds.find(({ axis, steps }) => axis === settings.axis && steps === settings.steps)?.name ?? "";
 }
 
-function matchPreset() {
-  select("preset").value = input("steps").value;
-  if (select("preset").selectedIndex < 0) select("preset").value = "other";
-}
+const chosenKind = () => bench.kinds.find(({ name }) => name === select("preset").value);
 
 const refreshLook = coalesced(async () => {
   const { name, summary } = bench.samples[sample()];
@@ -104,15 +101,14 @@ async function follow(started) {
   showFits();
 }
 
-select("preset").onchange = () => (input("steps").value = select("preset").value);
-input("steps").oninput = matchPreset;
+select("preset").onchange = () => (input("steps").value = chosenKind()?.steps ?? "");
 select("sample").onchange = refreshLook;
 element("recipe", HTMLFormElement).onsubmit = (event) => {
   event.preventDefault();
   button("start").disabled = true;
   const numbers = Object.fromEntries(["size", "epochs", "seed", "rigidity"].map((id) => [id, Number(input(id).value)]));
   task(async () => {
-    await post("fit", {}, { ...numbers, steps: input("steps").value, scheme: select("scheme").value }).finally(() => (button("start").disabled = false));
+    await post("fit", {}, { ...numbers, axis: chosenKind()?.axis, steps: input("steps").value, scheme: select("scheme").value }).finally(() => (button("start").disabled = false));
     await follow(true);
   });
 };
@@ -120,6 +116,7 @@ element("recipe", HTMLFormElement).onsubmit = (event) => {
 task(async () => {
   bench = await get("fits", {});
   shown = bench.fits.slice(1 - MOST_SHOWN).map(({ title }) => title);
+  select("preset").append(...bench.kinds.map(({ name, field, axis }) => make("option", { value: name }, `${field}, by ${axis}`)));
   offer("sample", bench.samples.map((_, i) => String(i)), "0", bench.samples.map(({ name }) => name));
   element("samples", HTMLElement).hidden = bench.samples.length < 2;
   say("saving", bench.saved ? "each is saved in a folder of its own" : "kept in memory");

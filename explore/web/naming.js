@@ -31,7 +31,7 @@ export function watchName(onType, onLeave) {
   box.oninput = onType;
   box.onchange = box.onblur = onLeave;
   box.onkeydown = (event) => {
-    event.stopPropagation(); // Ctrl+Z here is the text's own
+    if (isNaming()) event.stopPropagation(); // until the name is saved, Ctrl+Z is the text's own
     if (event.key === "Escape") box.value = saved;
     if (event.key === "Escape" || event.key === "Enter") onLeave();
   };

@@ -40,6 +40,9 @@ export function watchSegments(session, segment) {
     await segment(Number(input("count").value));
     await describe(session);
   });
+  input("count").onkeydown = ({ key }) => {
+    if (key === "Enter") button("segment").click();
+  };
   button("markers").onclick = () => attempt(() => download({ model: session.view.model, file: "markers.csv" }));
   button("close-segments").onclick = () => dialog.close();
 }

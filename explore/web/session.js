@@ -17,7 +17,6 @@ export class Session {
   trial = null;
   /** @type {number | null} When the oldest change that is not yet on screen was made. */
   trialStart = null;
-  dim = true;
   layer = "similarity";
 
   /** @type {Plane | null} */
@@ -42,6 +41,10 @@ export class Session {
     this.map = new MapView(element("map", HTMLCanvasElement), onShape, (pixel) => this.#pointAtPixel(pixel));
     this.lattices = ["som", "histogram"].map((id) => new LatticeView(element(id, HTMLCanvasElement), id === "histogram", (k) => this.#pointAtNeuron(k)));
     this.spectrum = new SpectrumView(element("spectrum", HTMLCanvasElement), (channel, isAdded) => this.state?.hasCube && this.showChannel(channel, isAdded));
+  }
+
+  get dim() {
+    return input("dim").checked;
   }
 
   get region() {

@@ -15,24 +15,30 @@ let shown = { top_p: 1, dist_threshold: 0 };
 let rigidity;
 /** @type {number[]} */
 let rigidities = [];
+/** @type {Region | undefined} The one whose settings these are. With none, they are for the next region. */
+let owner;
 
 function label() {
   topP.disabled = type.value !== "similar";
   threshold.disabled = topP.disabled || rigidities.length === 0;
   offer("own-rigidity", rigidities.map(String), String(rigidity), rigidities.map((p) => `at ${p}`));
-  ownRigidity.hidden = rigidities.length < 2 || topP.disabled || shown.dist_threshold === 0;
+  ownRigidity.hidden = rigidities.length < 2;
+  ownRigidity.style.visibility = topP.disabled || shown.dist_threshold === 0 ? "hidden" : ""; // it keeps its room, and so the slider its length
   say("top-p-value", String(shown.top_p));
   say("threshold-value", String(shown.dist_threshold));
 }
 
 /**
- * @param {Region | undefined} region With none, the form shows the defaults.
+ * @param {Region | undefined} region With none, the form shows the defaults, or what the user has chosen since.
  * @param {number[]} modelsRigidities
  */
 export function showSettings(region, modelsRigidities) {
+  rigidities = modelsRigidities;
+  if (!region && !owner) return label();
+  owner = region;
   const options = region?.options ?? { type: "similar" };
   const tuning = region?.tuning ?? options; // it waits for a return to that type
-  [type.value, invert.checked, rigidity, rigidities] = [options.type, options.invert ?? false, tuning.rigidity, modelsRigidities];
+  [type.value, invert.checked, rigidity] = [options.type, options.invert ?? false, tuning.rigidity];
   shown = { top_p: tuning.top_p ?? 1, dist_threshold: tuning.dist_threshold ?? 0 };
   [topP.valueAsNumber, threshold.valueAsNumber] = [shown.top_p, shown.dist_threshold];
   label();
@@ -55,7 +61,7 @@ export function watchSettings(shownRigidity, onMove, onSettle) {
     control.onchange = control.onblur = control.onpointerup = onSettle;
     control.oninput = (/** @type {Event} */ event) => {
       if (control === topP) shown.top_p = topP.valueAsNumber;
-      if (control === threshold && shown.dist_threshold === 0) rigidity = shownRigidity();
+      if (control === threshold && !(owner?.tuning ?? owner?.options)?.dist_threshold) rigidity = shownRigidity();
       if (control === threshold) shown.dist_threshold = threshold.valueAsNumber;
       if (control === ownRigidity) rigidity = Number(ownRigidity.value);
       label();

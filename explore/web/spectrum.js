@@ -19,8 +19,7 @@ export class SpectrumView {
   #marked = [];
   #hint = "";
   #left = LEAST_LEFT;
-  /** @type {number | undefined} */
-  #clicked;
+  #doubleClicks = 0;
   /** @type {{x: number, span: number[], moved: boolean} | null} */
   #drag = null;
 
@@ -41,7 +40,7 @@ export class SpectrumView {
       this.#look(this.#span.map((end) => pivot + (end - pivot) / factor));
     };
     canvas.ondblclick = () => {
-      this.#clicked = undefined;
+      this.#doubleClicks++;
       this.#look(this.#whole);
     };
     canvas.onpointerdown = (event) => {
@@ -56,11 +55,12 @@ export class SpectrumView {
       this.#look(drag.span.map((end) => end - (dots / this.#width()) * (drag.span[1] - drag.span[0])));
     };
     canvas.onpointerup = (event) => {
-      this.#clicked = this.#drag && !this.#drag.moved ? this.#peakNear(pointerAt(event)[0]) : undefined;
+      const clicked = this.#drag && !this.#drag.moved ? this.#peakNear(pointerAt(event)[0]) : undefined;
+      const doubleClicks = this.#doubleClicks;
       this.#drag = null;
       task(async () => {
         await pause(250); // it may be half of a double-click
-        if (this.#clicked !== undefined) onPeak(this.#clicked, event.shiftKey);
+        if (clicked !== undefined && doubleClicks === this.#doubleClicks) onPeak(clicked, event.shiftKey);
       });
     };
   }

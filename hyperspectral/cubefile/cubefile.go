@@ -22,6 +22,7 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral/textfile"
 	"github.com/somrpm/somrpm/hyperspectral/tiff"
 	"github.com/somrpm/somrpm/internal/fault"
+	"github.com/somrpm/somrpm/internal/readings"
 )
 
 // A Path is a file that holds a cube, or one of the pair that does. It is a hyperspectral.Input.
@@ -168,7 +169,9 @@ func (p Path) complete(info *hyperspectral.Info, how hyperspectral.Reading) erro
 			return err
 		}
 	}
-	return readLabelFile(info, how)
+	err := readLabelFile(info, how)
+	*info = readings.Override(hyperspectral.Reading{LabelKind: how.LabelKind}, *info) // there may be labels now
+	return err
 }
 
 func readLabelFile(info *hyperspectral.Info, how hyperspectral.Reading) (err error) {

@@ -48,10 +48,13 @@ func ListedBins(b hyperspectral.Binning) []hyperspectral.Bin {
 	return bins
 }
 
-// Override returns a description with the Reading's LabelList and pixel sides, where it has any.
+// Override returns a description with the Reading's LabelList, LabelKind and pixel sides, where it has any.
 func Override(r hyperspectral.Reading, info hyperspectral.Info) hyperspectral.Info {
 	if len(r.LabelList) > 0 {
 		info.Labels = r.LabelList
+	}
+	if len(info.Labels) > 0 {
+		info.LabelKind = cmp.Or(info.LabelKind, r.LabelKind)
 	}
 	sides := pixelgrid.Sides{Width: r.PixelSize, Height: r.PixelHeight, Depth: r.PixelDepth}
 	sides.Replace(&info.PixelSize, &info.PixelHeight, &info.PixelDepth)
