@@ -17,7 +17,7 @@ import scipy.io
 import tifffile
 from numpy.typing import ArrayLike, NDArray
 from osgeo import gdal, osr
-from PIL import Image
+from PIL import Image, ImageOps
 
 Array = NDArray[Any]
 rng = np.random.default_rng(1)
@@ -126,6 +126,85 @@ def by_gdal(out: Path) -> None:
     large = values("f4", 600, 300, 2)
     create(out / "cog.tif", large, "COG", 4326, [5, 0.1, 0, 50, 0, -0.1])
     reads(out / "cog.tif", large)
+
+
+def gives(path: Path, cube: Array, kept: Array, *phrases: str) -> None:
+    """The file must give the cube at the kept pixels, mask the others, and say the phrases."""
+    out = path.with_suffix(".out.npy")
+    if run("convert", path, out):
+        got, mask = np.load(out), out.with_suffix(".mask.npy")
+        expect(f"the mask of {path.name}", np.load(mask) if mask.exists() else np.ones(got.shape[:2], bool), kept)
+        expect(path.name, got[kept] if got.shape == cube.shape else got, cube[kept])
+    says(path, *phrases)
+
+
+def round_trips_by_tifffile(out: Path) -> None:
+    cube, everywhere = rng.integers(1, 999, (6, 8, 5)).astype("u2"), np.ones((6, 8), bool)
+    plain: dict[str, Any] = {"photometric": "minisblack", "resolution": (5000, 5000), "resolutionunit": "centimeter"}
+    for order in itertools.permutations(range(3)):
+        axes = "".join("YXC"[axis] for axis in order)
+        for truncate in [False, True]:
+            path = out / f"trip-{axes}-{truncate}.tif"
+            tifffile.imwrite(path, cube.transpose(order), metadata={"axes": axes}, truncate=truncate, **plain)
+            gives(path, cube, everywhere, "2 µm")
+    for name, bare in {"short": cube, "long": values("u2", 6, 8, 50)}.items():
+        path = out / f"trip-bare-{name}.tif"
+        tifffile.imwrite(path, bare)
+        refusal = subprocess.run([sys.argv[1], "info", path], capture_output=True, text=True, check=False).stderr
+        expect(path.name, "--axes row,col,channel" in refusal, True)
+        reads(path, bare, "--axes", "row,col,channel")
+    for orientation in range(1, 9):  # Pillow says what upright is
+        path, tags = out / f"trip-turned{orientation}.tif", [(274, "H", 1, orientation, False)]
+        tifffile.imwrite(path, np.moveaxis(cube, -1, 0), metadata=None, extratags=tags, **plain)
+        planes = [Image.fromarray(plane) for plane in np.moveaxis(cube, -1, 0)]
+        for plane in planes:
+            plane.getexif()[274] = orientation
+        upright = np.dstack([np.asarray(ImageOps.exif_transpose(plane)) for plane in planes])
+        gives(path, upright, upright[..., 0] > 0, "2 µm")
+
+
+def label(dataset: gdal.Dataset, by_name: bool) -> None:
+    for c in range(5):
+        band, wavelength = dataset.GetRasterBand(c + 1), f"0.{c + 4}5"
+        if by_name:
+            band.SetDescription(wavelength)
+        else:
+            band.SetMetadataItem("CENTRAL_WAVELENGTH_UM", wavelength, "IMAGERY")
+
+
+def round_trips_by_gdal(out: Path) -> None:
+    cube, kept = rng.integers(1, 999, (6, 8, 5)).astype("u2"), rng.random((6, 8)) < 0.7
+    # A pixel of 30 units, at 60° north in Web Mercator.
+    systems = [(32633, 4e6, "30 m"), (3857, 8399828, "15 m"), (2263, 2e5, "9.144 m")]
+    writers = ["GTiff INTERLEAVE=PIXEL", "GTiff INTERLEAVE=BAND", "GTiff PROFILE=BASELINE TFW=YES"]
+    writers += [f"ENVI INTERLEAVE={interleave}" for interleave in ["BSQ", "BIL", "BIP"]]
+    for n, (writer, gaps) in enumerate(itertools.product(writers, ["value", "alpha", "page", "file"])):
+        driver, *options = writer.split()
+        if driver == "ENVI" and gaps != "value":
+            continue
+        system, northing, size = systems[n % 3]
+        source = gdal.GetDriverByName("MEM").Create("", 8, 6, 5, gdal.GDT_UInt16)
+        source.SetProjection(f"EPSG:{system}")
+        source.SetGeoTransform([5e5, 30, 0, northing, 0, -30])
+        source.WriteArray(np.moveaxis(np.where(kept[..., None], cube, 9999), -1, 0))
+        label(source, by_name=driver == "ENVI" or n % 2 == 1)
+        if gaps == "value":
+            for c in range(5):
+                source.GetRasterBand(c + 1).SetNoDataValue(9999)
+        if gaps == "alpha":
+            source.AddBand(gdal.GDT_UInt16)
+            source.GetRasterBand(6).SetColorInterpretation(gdal.GCI_AlphaBand)
+            source.GetRasterBand(6).WriteArray(kept * 65535)
+        elif gaps != "value":
+            source.CreateMaskBand(gdal.GMF_PER_DATASET)
+            source.GetRasterBand(1).GetMaskBand().WriteArray(kept * 255)
+        path = out / f"trip{n}-{gaps}.{'envi' if driver == 'ENVI' else 'gtif'}"
+        with gdal.config_option("GDAL_TIFF_INTERNAL_MASK", "YES" if gaps == "page" else "NO"):
+            gdal.GetDriverByName(driver).CreateCopy(str(path), source, options=options).Close()
+        if "PROFILE=BASELINE" in options:  # which has no place for labels, so GDAL adds them to the sidecar
+            with gdal.Open(str(path)) as written:
+                label(written, by_name=n % 2 == 1)
+        gives(path.with_suffix(".hdr") if driver == "ENVI" else path, cube, kept, "0.45 to 0.85", size)
 
 
 def by_h5py(out: Path) -> None:
@@ -256,6 +335,8 @@ if __name__ == "__main__":
         sys.exit(__doc__)
     gdal.UseExceptions()
     Path(sys.argv[2]).mkdir()
+    for check in (round_trips_by_tifffile, round_trips_by_gdal):
+        check(Path(sys.argv[2]))
     for check in (by_tifffile, by_gdal, by_h5py, masks, exports, places):
         check(Path(sys.argv[2]))
     sys.exit("\n".join(failure.strip() for failure in failures) or None)

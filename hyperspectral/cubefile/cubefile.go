@@ -15,6 +15,7 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral/envi"
 	"github.com/somrpm/somrpm/hyperspectral/h5file"
 	"github.com/somrpm/somrpm/hyperspectral/imzml"
+	"github.com/somrpm/somrpm/hyperspectral/internal/hdf5"
 	"github.com/somrpm/somrpm/hyperspectral/internal/reader"
 	"github.com/somrpm/somrpm/hyperspectral/lispix"
 	"github.com/somrpm/somrpm/hyperspectral/matfile"
@@ -22,6 +23,7 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral/textfile"
 	"github.com/somrpm/somrpm/hyperspectral/tiff"
 	"github.com/somrpm/somrpm/internal/fault"
+	"github.com/somrpm/somrpm/internal/tiffio"
 )
 
 // A Path is a file that holds a cube, or one of the pair that does. It is a hyperspectral.Input.
@@ -55,11 +57,14 @@ func (p Path) Open(ctx context.Context, how hyperspectral.Reading) (*hyperspectr
 }
 
 // Read is Open from the size bytes of r, which must last as long as the cube. The name's
-// extension gives the format, which must be of one file. Nothing beside it is read.
+// extension, or else the content, gives the format, which must be of one file. Nothing beside it is read.
 func Read(
 	ctx context.Context, name string, r io.ReaderAt, size int64, how hyperspectral.Reading,
 ) (*hyperspectral.Cube, error) {
 	format := formats[strings.ToLower(filepath.Ext(name))]
+	if format == nil {
+		format = formatByContent(r, size)
+	}
 	if format == nil {
 		return nil, fault.Named(name, errUnknownFormat)
 	}
@@ -93,6 +98,7 @@ func (p Path) Describe(ctx context.Context, how hyperspectral.Reading) (hyperspe
 
 var pictures = reader.Format{Parse: parsePicture}
 
+// formats go by extension. TIFF and HDF5 have many more, so files with any other are known by their content.
 var formats = map[string]hyperspectral.Format{
 	".npy":   npy.Format(),
 	".npz":   npy.Format(),
@@ -106,19 +112,11 @@ var formats = map[string]hyperspectral.Format{
 	".jpeg":  pictures,
 	".tif":   tiff.Format(),
 	".tiff":  tiff.Format(),
-	".btf":   tiff.Format(),
-	".tf8":   tiff.Format(),
 	".rpl":   lispix.Format(),
 	".h5":    h5file.Format(),
 	".hdf5":  h5file.Format(),
 	".hdf":   h5file.Format(),
-	".he5":   h5file.Format(),
 	".nc":    h5file.Format(),
-	".hspy":  h5file.Format(),
-	".nxs":   h5file.Format(),
-	".nx":    h5file.Format(),
-	".nx5":   h5file.Format(),
-	".emd":   h5file.Format(),
 	".csv":   textfile.Format(),
 	".tsv":   textfile.Format(),
 	".txt":   textfile.Format(),
@@ -126,8 +124,19 @@ var formats = map[string]hyperspectral.Format{
 }
 
 var errUnknownFormat = fault.Unsupported(
-	"unknown format: a cube is .npy, .npz, .mat, .imzML, .h5, .hspy, .nxs, .tif, .rpl, .bif6, .csv, .txt, " +
+	"unknown format: a cube is TIFF, HDF5, .npy, .npz, .mat, .imzML, .rpl, .bif6, .csv, .txt, " +
 		".png, .jpg, a folder of images, or an ENVI file with its .hdr beside it")
+
+// formatByContent returns nil for what is neither TIFF nor HDF5.
+func formatByContent(r io.ReaderAt, size int64) hyperspectral.Format {
+	switch {
+	case tiffio.IsTIFF(r):
+		return tiff.Format()
+	case hdf5.Find(r, size) >= 0:
+		return h5file.Format()
+	}
+	return nil
+}
 
 func formatOf(path string) (hyperspectral.Format, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
@@ -136,14 +145,19 @@ func formatOf(path string) (hyperspectral.Format, error) {
 	if format, ok := formats[strings.ToLower(filepath.Ext(path))]; ok {
 		return format, nil
 	}
+	f, size, err := fault.OpenFile(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	if format := formatByContent(f, size); format != nil {
+		return format, nil
+	}
 	if len(reader.Siblings(path, filepath.Base(path)+".hdr", reader.Stem(path)+".hdr")) > 0 {
 		return envi.Format(), nil
 	}
 	if len(reader.Siblings(path, reader.Stem(path)+".rpl")) > 0 {
 		return lispix.Format(), nil
-	}
-	if _, err := os.Stat(path); err != nil {
-		return nil, err
 	}
 	return nil, fault.Named(path, errUnknownFormat)
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/somrpm/somrpm/internal/picturefile"
 	"github.com/somrpm/somrpm/internal/readings"
 	"github.com/somrpm/somrpm/internal/tabular"
+	"github.com/somrpm/somrpm/internal/tiffio"
 )
 
 // A folder has a TIFF or a grey PNG for each channel, which its name labels.
@@ -39,6 +40,38 @@ func naturalKey(path string) string {
 
 var maskName = regexp.MustCompile(`(?i)(^|[^a-z])mask$`)
 
+func isPassedOver(name string, results []string) bool {
+	return maskName.MatchString(reader.Stem(name)) || slices.Contains(results, name)
+}
+
+func holdsTIFF(path string) bool {
+	f, _, err := fault.OpenFile(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	return tiffio.IsTIFF(f)
+}
+
+// describeChannel also returns the channel's label: the file's name, or that which its OME image gives it.
+func describeChannel(ctx context.Context, path string) (hyperspectral.Info, string, error) {
+	label := strings.TrimSuffix(reader.Stem(path), ".ome")
+	info, err := Path(path).Describe(ctx, hyperspectral.Reading{})
+	if err == nil {
+		return info, label, nil
+	}
+	part, failure := Path(path).Describe(ctx, hyperspectral.Reading{Axes: planeAxes})
+	if failure != nil && errors.Is(err, hyperspectral.ErrNeedsAxes) {
+		return info, "", fault.Named(path, fault.Unsupported("it is a stack, but each image of a folder must be one channel"))
+	} else if failure != nil {
+		return info, "", err
+	}
+	if part.Reading.Axes = ""; len(part.Labels) == 1 {
+		label = part.Labels[0]
+	}
+	return part, label, nil
+}
+
 // channelFiles returns the paths of a folder's channels in order, and the names of its other images.
 func channelFiles(dir string) (paths, passedOver []string, _ error) {
 	entries, err := os.ReadDir(dir)
@@ -46,10 +79,17 @@ func channelFiles(dir string) (paths, passedOver []string, _ error) {
 		return nil, nil, err
 	}
 	results := ledger.Names(dir)
+	isImage := func(entry os.DirEntry) bool { return reader.HasExtension(entry.Name(), ".tif", ".tiff", ".png") }
+	isNamedChannel := func(entry os.DirEntry) bool {
+		return isImage(entry) && !isPassedOver(entry.Name(), results) && !strings.HasPrefix(entry.Name(), ".")
+	}
+	if !slices.ContainsFunc(entries, isNamedChannel) { // beside those, other TIFFs are overviews, masks or backups
+		isImage = func(entry os.DirEntry) bool { return holdsTIFF(filepath.Join(dir, entry.Name())) }
+	}
 	for _, entry := range entries {
 		switch name := entry.Name(); {
-		case !reader.HasExtension(name, ".tif", ".tiff", ".png") || strings.HasPrefix(name, "."):
-		case maskName.MatchString(reader.Stem(name)) || slices.Contains(results, name):
+		case !isImage(entry) || strings.HasPrefix(name, "."):
+		case isPassedOver(name, results):
 			passedOver = append(passedOver, name)
 		default:
 			paths = append(paths, filepath.Join(dir, name))
@@ -77,7 +117,7 @@ func (folder) Describe(
 	}
 	labels, stored := make([]string, len(paths)), dtype.Float32
 	for i, path := range paths {
-		own, err := Path(path).Describe(ctx, hyperspectral.Reading{})
+		own, label, err := describeChannel(ctx, path)
 		if i == 0 {
 			info = own
 		}
@@ -92,7 +132,7 @@ func (folder) Describe(
 		case own.Type != string(dtype.Float32) && dtype.Type(own.Type).Size() > 2:
 			stored = dtype.Float64
 		}
-		labels[i] = strings.TrimSuffix(reader.Stem(path), ".ome")
+		labels[i] = label
 	}
 	absolute, _ := filepath.Abs(dir) // it only finds a name for "."
 	info.Name, info.Files, info.Channels, info.Type = filepath.Base(absolute), paths, len(paths), string(stored)

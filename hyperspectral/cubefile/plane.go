@@ -57,10 +57,12 @@ func LoadLabelImage(ctx context.Context, path string) (hyperspectral.Shape, []fl
 	return shape, values, err
 }
 
+const planeAxes = "row,col"
+
 // openPlane opens a file as a cube of one channel, if it holds no other.
 func openPlane(ctx context.Context, path string) (*hyperspectral.Cube, error) {
 	if reader.HasExtension(path, ".mat", ".npz", ".h5", ".hdf5") {
-		cube, err := Path(path).Open(ctx, hyperspectral.Reading{Axes: "row,col"})
+		cube, err := Path(path).Open(ctx, hyperspectral.Reading{Axes: planeAxes})
 		if ambiguous, ok := errors.AsType[*hyperspectral.AmbiguousError](err); ok {
 			return nil, fault.Named(path, fault.Unsupported(
 				"it has several images, so save one alone: %s", strings.Join(ambiguous.Choices, ", ")))
@@ -71,7 +73,17 @@ func openPlane(ctx context.Context, path string) (*hyperspectral.Cube, error) {
 			return cube, nil
 		}
 	}
-	return Path(path).Open(ctx, hyperspectral.Reading{})
+	cube, err := Path(path).Open(ctx, hyperspectral.Reading{})
+	if err == nil || !holdsTIFF(path) {
+		return cube, err
+	}
+	// It may be one plane of an OME image, or a bare stack, whose shape the cube's will confirm.
+	for _, axes := range []string{planeAxes, "channel,row,col"} {
+		if cube, failure := Path(path).Open(ctx, hyperspectral.Reading{Axes: axes}); failure == nil {
+			return cube, nil
+		}
+	}
+	return nil, err
 }
 
 // numbersOf returns grey levels, a palette's indices, or else a number for each colour. What is transparent is 0.

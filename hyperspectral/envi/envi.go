@@ -3,16 +3,14 @@ package envi
 
 import (
 	"context"
-	"fmt"
 	"io"
-	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/hyperspectral/internal/array"
+	"github.com/somrpm/somrpm/hyperspectral/internal/gdal"
 	"github.com/somrpm/somrpm/hyperspectral/internal/reader"
 	"github.com/somrpm/somrpm/internal/fault"
 )
@@ -23,30 +21,16 @@ const maxHeaderBytes = 16 << 20
 // value are masked, but Describe reads only the header, and so knows of no mask.
 func Format() hyperspectral.Format { return reader.Format{Parse: parse, IsPair: true} }
 
-var dataExtensions = []string{"", ".img", ".dat", ".raw", ".bil", ".bsq", ".bip", ".bin", ".cube", ".hyspex", ".gz"}
-
-// pair returns the header and the data file that one of them belongs to.
-func pair(path string) (headerPath, dataPath string, err error) {
-	if !reader.HasExtension(path, ".hdr") {
-		headers := reader.Siblings(path, filepath.Base(path)+".hdr", reader.Stem(path)+".hdr")
-		if len(headers) == 0 {
-			return "", "", fault.Unsupported("there is no ENVI header %s.hdr beside it", reader.Stem(path))
-		}
-		return headers[0], path, nil
+// headerOf returns the header that a file is, or belongs to.
+func headerOf(path string) (string, error) {
+	if reader.HasExtension(path, ".hdr") {
+		return path, nil
 	}
-	var names []string
-	for _, extension := range dataExtensions {
-		names = append(names, reader.Stem(path)+extension)
+	headers := reader.Siblings(path, filepath.Base(path)+".hdr", reader.Stem(path)+".hdr")
+	if len(headers) == 0 {
+		return "", fault.Unsupported("there is no ENVI header %s.hdr beside it", reader.Stem(path))
 	}
-	switch found := reader.Siblings(path, names...); len(found) {
-	case 0:
-		return "", "", fmt.Errorf("its data file is missing: there is no %s, bare or ending in any of %v",
-			reader.Stem(path), dataExtensions[1:])
-	case 1:
-		return path, found[0], nil
-	default:
-		return "", "", fmt.Errorf("several files could hold its values; open one of %q", found)
-	}
+	return headers[0], nil
 }
 
 func readHeader(path string) (header, error) {
@@ -66,7 +50,7 @@ func readHeader(path string) (header, error) {
 }
 
 func parse(ctx context.Context, named *array.File, _ hyperspectral.Reading) (cube reader.Header, err error) {
-	headerPath, dataPath, err := pair(named.Path)
+	headerPath, err := headerOf(named.Path)
 	if err != nil {
 		return cube, err
 	}
@@ -78,53 +62,40 @@ func parse(ctx context.Context, named *array.File, _ hyperspectral.Reading) (cub
 	if err != nil {
 		return cube, err
 	}
-	data, err := os.Stat(dataPath)
+	wanted := storage{l, compressed, h.hasFrames()}
+	dataPath := named.Path
+	if dataPath == headerPath {
+		if dataPath, err = wanted.find(headerPath); err != nil {
+			return cube, err
+		}
+	}
+	if _, err := wanted.check(dataPath); err != nil {
+		return cube, err
+	}
+	sidecar, err := gdal.ReadSidecar(dataPath)
 	if err != nil {
 		return cube, err
 	}
-	if compressed {
-		err = reader.CheckExpansion(l.End(), data.Size())
-	} else {
-		err = l.Fits(data.Size())
-	}
-	if err == nil && !compressed && strings.Trim(h.get("major frame offsets"), "0, ") == "" {
-		err = checkSurplus(l, dataPath, data.Size())
-	}
-	if err != nil {
-		return cube, fault.Named(data.Name(), err)
-	}
+	noData, notes := sidecar.NoData(h.get("data ignore value"))
 
 	cube.Info = reader.InfoOf(l)
 	cube.Files = []string{headerPath, dataPath}
 	cube.Labels, cube.LabelKind = h.labels(cube.Channels)
-	cube.PixelSize, cube.PixelHeight = h.pixelSides()
-	cube.Notes = h.unapplied()
+	cube.Notes = append(h.unapplied(), notes...)
+	if sidecar.Path != "" {
+		cube.Files = append(cube.Files, sidecar.Path)
+	}
 	if h.get("interleave") == "" && cube.Channels > 1 {
 		cube.Notes = append(cube.Notes, "the header gives no interleave, so it was read as bsq")
 	}
 	if cube.BadChannels, err = h.badBands(cube.Channels); err != nil {
 		return cube, err
 	}
-	if cube.Georeference = h.georeference(); cube.Georeference != nil && cube.Georeference.Keys == nil {
-		cube.Notes = append(cube.Notes, "its projection is not one that is known here, so exports keep only its coordinates")
-	}
-	cube.Load, err = reader.WithNoData(ctx, h.get("data ignore value"), l.Type, func() (*array.Array, error) {
+	h.readGeometry(&cube.Info)
+	cube.Load, err = reader.WithNoData(ctx, noData, l.Type, func() (*array.Array, error) {
 		return load(ctx, dataPath, l, compressed)
 	})
 	return cube, err
-}
-
-// checkSurplus allows a trailer, but not one that suggests further
-// lines or bands, a wider type, or another kind of file.
-func checkSurplus(l array.Layout, path string, size int64) error {
-	surplus, values := size-l.End(), l.End()-l.Offset
-	line, band := values/int64(l.Shape[0]), values/int64(l.Shape[2])
-	if surplus > 0 &&
-		(surplus%line == 0 || surplus%band == 0 || surplus > values || !reader.HasExtension(path, dataExtensions...)) {
-		return fault.Malformed(
-			"the header describes %d bytes, but the file has %d: check its samples, lines, bands and data type", l.End(), size)
-	}
-	return nil
 }
 
 func load(ctx context.Context, path string, l array.Layout, compressed bool) (*array.Array, error) {

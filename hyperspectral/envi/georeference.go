@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/hyperspectral/internal/gdal"
 	"github.com/somrpm/somrpm/internal/tabular"
 )
 
@@ -44,30 +45,19 @@ func (h header) georeference() *hyperspectral.Georeference {
 	return g
 }
 
-// GeoTIFF's keys, and their values.
-const (
-	modelKey, rasterKey, geographicKey, projectedKey, citationKey = 1024, 1025, 2048, 3072, 3073
-	projected, geographic, userDefined, pixelIsArea               = 1, 2, 32767, 1
-	textTag                                                       = 34737
-)
-
 // datums have the EPSG codes of their latitudes and longitudes, and those that their UTM zones count from.
-var datums = map[string]struct{ geographic, north, south, zones int }{
-	"wgs-84": {4326, 32600, 32700, 60}, "wgs-72": {4322, 32200, 32300, 60},
-	"northamerica1983": {4269, 26900, 0, 23}, "northamerica1927": {4267, 26700, 0, 22},
+var datums = map[string]struct{ geographic, north, south, firstZone, lastZone int }{
+	"wgs-84":                         {4326, 32600, 32700, 1, 60},
+	"wgs-72":                         {4322, 32200, 32300, 1, 60},
+	"northamerica1983":               {4269, 26900, 0, 1, 23},
+	"northamerica1927":               {4267, 26700, 0, 1, 22},
+	"european1950":                   {4230, 23000, 0, 28, 38},
+	"geocentricdatumofaustralia1994": {4283, 0, 28300, 48, 58},
 }
 
 // setSystem takes what follows the numbers of map info: a UTM zone and its half of the Earth, and a datum.
 func (h header) setSystem(g *hyperspectral.Georeference, projection string, rest []string) {
-	keys := func(model, key, tag, count, value int) []uint16 {
-		return []uint16{
-			1, 1, 0, 3, modelKey, 0, 1, uint16(model), rasterKey, 0, 1, pixelIsArea,
-			uint16(key), uint16(tag), uint16(count), uint16(value),
-		}
-	}
-	if text := h.wellKnownText(); text != "" && len(text) < math.MaxInt16 {
-		g.Text = "ESRI PE String = " + text + "|" // which GDAL and ArcGIS read
-		g.Keys = keys(userDefined, citationKey, textTag, len(g.Text), 0)
+	if gdal.SetText(g, h.wellKnownText()) {
 		return
 	}
 	for i := range rest {
@@ -76,13 +66,13 @@ func (h header) setSystem(g *hyperspectral.Georeference, projection string, rest
 	isOtherUnit := func(field string) bool { return strings.HasPrefix(field, "units=") && field != "units=meters" }
 	switch projection = strings.ToLower(projection); {
 	case strings.HasPrefix(projection, "geographic") && len(rest) > 0 && datums[rest[0]].geographic != 0:
-		g.Keys = keys(geographic, geographicKey, 0, 1, datums[rest[0]].geographic)
+		g.Keys = gdal.GeographicKeys(datums[rest[0]].geographic)
 	case projection == "utm" && len(rest) > 2 && !slices.ContainsFunc(rest, isOtherUnit):
 		zone, _ := strconv.Atoi(rest[0])
 		datum := datums[rest[2]]
 		first := map[string]int{"north": datum.north, "south": datum.south}[rest[1]]
-		if first != 0 && zone >= 1 && zone <= datum.zones {
-			g.Keys = keys(projected, projectedKey, 0, 1, first+zone)
+		if first != 0 && zone >= datum.firstZone && zone <= datum.lastZone {
+			g.Keys = gdal.ProjectedKeys(first + zone)
 		}
 	}
 }

@@ -166,9 +166,11 @@ func (h header) layout() (l array.Layout, compressed bool, err error) {
 	return l, compression == 1, err
 }
 
+func (h header) hasFrames() bool { return strings.Trim(h.get("major frame offsets"), "0, ") != "" }
+
 // frame makes room for the bytes before and after each step along the slowest axis.
 func (h header) frame(l *array.Layout, slowest int, compressed bool) error {
-	if strings.Trim(h.get("major frame offsets"), "0, ") == "" {
+	if !h.hasFrames() {
 		return nil
 	}
 	var before, after uint32

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"encoding/xml"
 	"io"
+	"math"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,42 +14,93 @@ import (
 
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/hyperspectral/internal/reader"
+	"github.com/somrpm/somrpm/internal/dtype"
 	"github.com/somrpm/somrpm/internal/fault"
 	"github.com/somrpm/somrpm/internal/tabular"
 	"github.com/somrpm/somrpm/internal/tiffio"
 )
 
-// pageNames come from MIBI's description of each page, or else from its name.
+// A qptiffPage is the description of a page from Akoya's scanners. It is empty for any other.
+type qptiffPage struct{ ImageType, Name, Biomarker string }
+
+func (p page) qptiff() (about qptiffPage) {
+	if text := p.text(tiffio.DescriptionTag); strings.Contains(text, "<PerkinElmer-QPI") {
+		_ = unmarshalXML(text, &about) // damage only loses the name
+	}
+	return about
+}
+
+func (p page) isPreview() bool {
+	return cmp.Or(p.qptiff().ImageType, "FullResolution") != "FullResolution"
+}
+
+// pageNames come from MIBI's or Akoya's description of each page, or else from its name.
 func pageNames(pages []page) (names []string) {
 	for _, p := range pages {
 		var mibi struct {
 			Target string `json:"channel.target"`
 		}
 		_ = json.Unmarshal([]byte(p.text(tiffio.DescriptionTag)), &mibi) // most descriptions are something else
-		names = append(names, cmp.Or(mibi.Target, p.text(tiffio.PageNameTag)))
+		akoya := p.qptiff()
+		names = append(names, cmp.Or(mibi.Target, akoya.Biomarker, akoya.Name, p.text(tiffio.PageNameTag)))
 	}
 	return names
 }
 
-// takeShape gives the pages the axes that tifffile's description does, if it has several for them.
-func (s *series) takeShape(description string) {
+// arraySeries returns the array that tifffile describes in the first page. Programs that crop a file copy its
+// description, so one that does not fit the pages counts for nothing.
+func arraySeries(pages []page) (s series, ok bool) {
+	const mostAxes = 8
 	var about struct {
-		Shape []int
-		Axes  string
+		Shape     []int
+		Axes      string
+		Truncated bool
 	}
-	if json.Unmarshal([]byte(description), &about) != nil || len(about.Shape) > 8 {
-		return
+	if json.Unmarshal([]byte(pages[0].text(tiffio.DescriptionTag)), &about) != nil ||
+		len(about.Shape) == 0 || len(about.Shape) > mostAxes || slices.Min(about.Shape) < 1 {
+		return s, false
 	}
-	for n := 1; n <= len(about.Shape)-2; n++ {
-		if slices.Min(about.Shape) < 1 || tabular.Volume(about.Shape[:n]) != int64(len(s.pages)) {
+	shape, own := squeezed(about.Shape), squeezed(pages[0].form().shape())
+	outer := len(shape) - len(own)
+	if outer < 0 || !slices.Equal(shape[outer:], own) {
+		return s, false
+	}
+	s = series{letters: strings.Repeat("P", outer), lengths: shape[:outer], isArray: true}
+	count := tabular.Volume(s.lengths)
+	if s.isContinued = about.Truncated && count > 1; s.isContinued {
+		count = 1
+	}
+	if count > int64(len(pages)) {
+		return s, false
+	}
+	s.pages = pages[:count]
+	if len(about.Axes) == len(about.Shape) && strings.Count(about.Axes, "Y") == 1 && strings.Count(about.Axes, "X") == 1 {
+		for _, axis := range reader.Long(about.Shape) {
+			s.stated += about.Axes[axis:][:1]
+		}
+	}
+	s.isOnlyShape = s.stated == "" && outer > 0
+	return s, true
+}
+
+// joinPlanes makes one stack of like images that tifffile wrote one by one.
+func joinPlanes(all []series) (joined []series) {
+	isPlane := func(s series) bool { return s.isArray && len(s.lengths) == 0 }
+	places := map[form]int{}
+	for _, s := range all {
+		at, isKnown := places[s.pages[0].form()]
+		switch {
+		case isPlane(s) && isKnown:
+			stack := &joined[at]
+			stack.pages = append(stack.pages, s.pages...)
+			stack.letters, stack.lengths, stack.stated = "P", []int{len(stack.pages)}, ""
 			continue
+		case isPlane(s):
+			places[s.pages[0].form()], s.pages = len(joined), slices.Clone(s.pages)
 		}
-		s.lengths, s.letters = about.Shape[:n], strings.Repeat("P", n)
-		if len(about.Axes) == len(about.Shape) && strings.Trim(about.Axes[:n], "TZC") == "" {
-			s.letters = about.Axes[:n]
-		}
-		return
+		joined = append(joined, s)
 	}
+	return joined
 }
 
 // pixelSides are in the unit of the resolution.
@@ -102,7 +155,26 @@ func imageJSeries(description string, pages []page) (series, error) {
 	if channels := s.lengths[len(s.lengths)-1]; channels > 1 && channels < len(s.about.Labels) {
 		s.about.Labels = s.about.Labels[:channels]
 	}
+	if function, isCalibrated := fields["cf"]; isCalibrated {
+		const straightLine = "0"
+		offset, _ := strconv.ParseFloat(fields["c0"], 64)
+		slope, _ := strconv.ParseFloat(fields["c1"], 64)
+		s.isShifted = function == straightLine && offset == math.MinInt16 && slope == 1 &&
+			pages[0].form().elementType() == dtype.Uint16
+		if !s.isShifted {
+			s.about.Notes = []string{"not applied: ImageJ's calibration of its values"}
+		}
+	}
 	return s, nil
+}
+
+func unshift(values hyperspectral.Source, info *hyperspectral.Info) (hyperspectral.Source, error) {
+	return tabular.Transform(values, info.Channels, func(spectrum []float64) []float64 {
+		for c := range spectrum {
+			spectrum[c] += math.MinInt16
+		}
+		return spectrum
+	}), nil
 }
 
 // imageJLabels returns the first line of each plane's. A header gives the kind and number of the parts that follow it.
@@ -161,7 +233,10 @@ type omePlanes struct {
 	FirstT     int  `xml:",attr"`
 	FirstZ     int  `xml:",attr"`
 	FirstC     int  `xml:",attr"`
-	UUID       string
+	File       struct {
+		Name string `xml:"FileName,attr"`
+		UUID string `xml:",chardata"`
+	} `xml:"UUID"`
 }
 
 func unmarshalXML(text string, value any) error {
@@ -178,20 +253,65 @@ func omeSeries(description string, pages []page) (all []series, _ error) {
 	if err := unmarshalXML(description, &ome); err != nil {
 		return nil, fault.Malformed("its OME description is damaged: %w", err)
 	}
-	isElsewhere := func(p omePlanes) bool { return p.UUID != "" && ome.UUID != "" && strings.TrimSpace(p.UUID) != ome.UUID }
-	if len(ome.Pixels) == 0 || len(ome.Pixels) > len(pages) || slices.ContainsFunc(ome.Pixels[0].TiffData, isElsewhere) {
-		return nil, fault.Unsupported(
-			"this OME image is spread over several files: join them with bfconvert, or open their folder",
-		)
+	if len(ome.Pixels) == 0 { // they are described in another file
+		s := series{elsewhere: errSpread}
+		if len(pages) == 1 {
+			s.pages, s.elsewhere = pages, errChannelFile
+		}
+		return []series{s}, nil
 	}
+	if ome.UUID == "" {
+		ome.UUID = ownUUID(ome.Pixels, filepath.Base(pages[0].Path))
+	}
+	isElsewhere := func(p omePlanes) bool {
+		return p.File.UUID != "" && ome.UUID != "" && strings.TrimSpace(p.File.UUID) != ome.UUID
+	}
+	images := 0
 	for _, pixels := range ome.Pixels {
+		if slices.ContainsFunc(pixels.TiffData, isElsewhere) {
+			all = append(all, pixels.part(slices.DeleteFunc(slices.Clone(pixels.TiffData), isElsewhere), pages))
+			continue
+		}
 		s, err := pixels.series(pages)
-		if err != nil {
-			return nil, err
+		if images++; err != nil || images > len(pages) {
+			return nil, cmp.Or(err, fault.Malformed("its OME description has more images than its %d pages", len(pages)))
 		}
 		all = append(all, s)
 	}
 	return all, nil
+}
+
+var (
+	errSpread      = fault.Unsupported("this OME image is spread over several files: join them with bfconvert")
+	errChannelFile = fault.Unsupported("this OME image has a file for each channel: open their folder")
+)
+
+// ownUUID finds a file's by its name, for a description that does not begin with it.
+func ownUUID(images []omePixels, name string) string {
+	for _, pixels := range images {
+		for _, planes := range pixels.TiffData {
+			if planes.File.Name == name {
+				return strings.TrimSpace(planes.File.UUID)
+			}
+		}
+	}
+	return ""
+}
+
+// part returns what a file has of an image of which it holds only some planes, or none.
+func (o omePixels) part(own []omePlanes, pages []page) series {
+	if len(own) == 0 {
+		return series{elsewhere: fault.Unsupported("that image is in another file: open %q", o.TiffData[0].File.Name)}
+	}
+	c := own[0].FirstC
+	if len(pages) > 1 || o.SizeZ > 1 || o.SizeT > 1 {
+		return series{elsewhere: errSpread}
+	}
+	s := series{pages: pages, about: o.about(), elsewhere: errChannelFile}
+	if c >= 0 && c < len(s.about.Labels) {
+		s.about.Labels = s.about.Labels[c:][:1]
+	}
+	return s
 }
 
 func (o omePixels) series(pages []page) (s series, _ error) {
@@ -228,12 +348,17 @@ func (o omePixels) series(pages []page) (s series, _ error) {
 	if slices.ContainsFunc(s.pages, func(p page) bool { return p.file == nil }) {
 		return s, mismatch
 	}
-	metres := func(size float64, unit string) float64 { return size * reader.Metres(cmp.Or(unit, "µm")) }
-	s.about.PixelSize = metres(o.PhysicalSizeX, o.PhysicalSizeXUnit)
-	s.about.PixelHeight = metres(o.PhysicalSizeY, o.PhysicalSizeYUnit)
-	s.about.PixelDepth = metres(o.PhysicalSizeZ, o.PhysicalSizeZUnit)
-	for _, channel := range o.Channel {
-		s.about.Labels = append(s.about.Labels, channel.Name)
-	}
+	s.about = o.about()
 	return s, nil
+}
+
+func (o omePixels) about() (info hyperspectral.Info) {
+	metres := func(size float64, unit string) float64 { return size * reader.Metres(cmp.Or(unit, "µm")) }
+	info.PixelSize = metres(o.PhysicalSizeX, o.PhysicalSizeXUnit)
+	info.PixelHeight = metres(o.PhysicalSizeY, o.PhysicalSizeYUnit)
+	info.PixelDepth = metres(o.PhysicalSizeZ, o.PhysicalSizeZUnit)
+	for _, channel := range o.Channel {
+		info.Labels = append(info.Labels, channel.Name)
+	}
+	return info
 }

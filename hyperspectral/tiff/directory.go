@@ -77,7 +77,7 @@ func readPages(ctx context.Context, source *array.File) (pages []page, err error
 	if strings.HasPrefix(start, "MM") {
 		f.order = binary.BigEndian
 	}
-	if start != "II*\x00" && start != "MM\x00*" && start != "II+\x00" && start != "MM\x00+" {
+	if f.err != nil || !tiffio.IsTIFF(source) {
 		return nil, fault.Malformed("not a TIFF file")
 	}
 	countSize := uint64(2)

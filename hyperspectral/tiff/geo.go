@@ -5,15 +5,26 @@ import (
 	"html"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/hyperspectral/internal/gdal"
 	"github.com/somrpm/somrpm/hyperspectral/internal/reader"
 	"github.com/somrpm/somrpm/internal/tiffio"
 )
 
-// readBands takes labels from GDAL's metadata: the bands' wavelengths, or else their descriptions.
-func (p page) readBands(info *hyperspectral.Info) {
+// bandItems returns GDAL's metadata by name, in lower case, and by band, from 0. The whole raster's are at −1.
+func (p page) bandItems(sidecar gdal.Sidecar) map[string]map[int]string {
+	items := map[string]map[int]string{}
+	set := func(name string, band int, value string) {
+		if name = strings.ToLower(name); value == "" {
+			return
+		} else if items[name] == nil {
+			items[name] = map[int]string{}
+		}
+		items[name][band] = value
+	}
 	var metadata struct {
 		Item []struct {
 			Name   string `xml:"name,attr"`
@@ -21,70 +32,93 @@ func (p page) readBands(info *hyperspectral.Info) {
 			Value  string `xml:",chardata"`
 		}
 	}
-	if unmarshalXML(p.text(tiffio.GDALMetadataTag), &metadata) != nil {
-		return
-	}
-	bands, unit := map[string][]string{"wavelength": nil, "description": nil}, ""
-	isScaled := false
+	_ = unmarshalXML(p.text(tiffio.GDALMetadataTag), &metadata) // most files have none
 	for _, item := range metadata.Item {
-		name, value := strings.ToLower(item.Name), html.UnescapeString(item.Value) // GDAL escapes twice
-		if _, isLabel := bands[name]; isLabel && item.Sample != nil && *item.Sample == len(bands[name]) {
-			bands[name] = append(bands[name], value)
-		} else if name == "wavelength_units" {
-			unit = value
-		}
-		isScaled = isScaled || name == "scale" && value != "1" || name == "offset" && value != "0"
+		set(item.Name, *cmp.Or(item.Sample, new(-1)), html.UnescapeString(item.Value)) // GDAL escapes twice
 	}
-	if len(bands["wavelength"]) == info.Channels {
-		info.Labels, info.LabelKind = bands["wavelength"], reader.Kind("Wavelength", unit)
-	} else if len(bands["description"]) == info.Channels {
-		info.Labels = bands["description"]
+	for _, band := range sidecar.Bands {
+		set("description", band.Number-1, band.Description)
+		set("scale", band.Number-1, band.Scale)
+		set("offset", band.Number-1, band.Offset)
+		for _, item := range band.Items {
+			set(item.Key, band.Number-1, item.Value)
+		}
+	}
+	return items
+}
+
+// readBands takes labels and bad bands from GDAL's metadata. Bands holds the number that each channel has there.
+func readBands(info *hyperspectral.Info, items map[string]map[int]string, bands []int) {
+	units := items["wavelength_units"]
+	for _, source := range []struct{ name, kind string }{ // the best is last
+		{"description", ""},
+		{"central_wavelength_um", "Wavelength (µm)"},
+		{"wavelength", reader.Kind("Wavelength", cmp.Or(units[bands[0]], units[-1]))},
+	} {
+		labels := make([]string, len(bands))
+		for c, band := range bands {
+			labels[c] = items[source.name][band]
+		}
+		if !slices.Contains(labels, "") {
+			info.Labels, info.LabelKind = labels, source.kind
+		}
+	}
+	differs := func(name string, band int, usual float64) bool {
+		value, err := strconv.ParseFloat(items[name][band], 64)
+		return err == nil && value != usual
+	}
+	isScaled := false
+	for c, band := range append(slices.Clone(bands), -1) {
+		isScaled = isScaled || differs("scale", band, 1) || differs("offset", band, 0)
+		if band >= 0 && differs("bbl", band, 1) {
+			info.BadChannels = append(info.BadChannels, c)
+		}
 	}
 	if isScaled {
 		info.Notes = append(info.Notes, "not applied: its bands' scales and offsets")
 	}
 }
 
-// GeoTIFF's keys, and their values.
-const (
-	modelKey, rasterKey, linearUnitKey   = 1024, 1025, 3076
-	projected, pixelIsArea, pixelIsPoint = 1, 1, 2
-	metre, foot, surveyFoot              = 9001, 9002, 9003
-)
-
-// keyValue returns where a key's value is among some, or one that is 0 if they lack it.
-func keyValue(keys []uint16, key uint16) *uint16 {
-	for entry := range slices.Chunk(keys[min(4, len(keys)):], 4) {
-		if len(entry) == 4 && entry[0] == key && entry[1] == 0 {
-			return &entry[3]
-		}
-	}
-	return new(uint16)
-}
-
-func (p page) readGeoreference(info *hyperspectral.Info) {
+// readGeoreference prefers the sidecar to the tags, and those to a world file, as GDAL does.
+func (p page) readGeoreference(info *hyperspectral.Info, sidecar gdal.Sidecar) error {
 	g := &hyperspectral.Georeference{Numbers: p.numbers(tiffio.GeoNumbersTag), Text: p.text(tiffio.GeoTextTag)}
+	for _, key := range p.numbers(tiffio.GeoKeysTag) {
+		g.Keys = append(g.Keys, uint16(key))
+	}
 	t := &g.Transform
-	switch m, scale, tie := p.numbers(tiffio.TransformationTag), p.numbers(tiffio.PixelScaleTag), p.numbers(tiffio.TiePointTag); {
+	m, scale, tie := p.numbers(tiffio.TransformationTag), p.numbers(tiffio.PixelScaleTag), p.numbers(tiffio.TiePointTag)
+	isTagged := true
+	switch {
 	case len(m) == 16:
 		*t = [6]float64{m[3], m[0], m[1], m[7], m[4], m[5]}
 	case len(scale) >= 2 && len(tie) >= 6:
 		*t = [6]float64{tie[3] - tie[0]*scale[0], scale[0], 0, tie[4] + tie[1]*scale[1], 0, -scale[1]}
-	case len(tie) > 0:
-		info.Notes = append(info.Notes, "its ground control points are not kept")
-		return
 	default:
-		return
+		isTagged = false
 	}
-	for _, key := range p.numbers(tiffio.GeoKeysTag) {
-		g.Keys = append(g.Keys, uint16(key))
+	gdal.UseAreas(g)
+	if beside, ok := gdal.ParseTransform(sidecar.GeoTransform); ok {
+		*t = beside
+	} else if !isTagged {
+		world, path, err := gdal.ReadWorldFile(p.Path)
+		if path == "" && len(tie) > 0 {
+			info.Notes = append(info.Notes, "its ground control points are not kept")
+		}
+		if path == "" || err != nil {
+			return err
+		}
+		*t, info.Files = world, append(info.Files, path)
 	}
-	if raster := keyValue(g.Keys, rasterKey); *raster == pixelIsPoint {
-		*raster, t[0], t[3] = pixelIsArea, t[0]-(t[1]+t[2])/2, t[3]-(t[4]+t[5])/2
-	}
+	gdal.SetText(g, strings.TrimSpace(sidecar.SRS))
 	info.Georeference = g
-	if *keyValue(g.Keys, modelKey) == projected {
-		unit := map[uint16]float64{metre: 1, foot: 0.3048, surveyFoot: 1200.0 / 3937}[cmp.Or(*keyValue(g.Keys, linearUnitKey), metre)]
-		info.PixelSize, info.PixelHeight = reader.PixelSides(unit*math.Hypot(t[1], t[4]), unit*math.Hypot(t[2], t[5]))
+
+	if unit := gdal.Metres(g); unit > 0 {
+		ground, notes := gdal.GroundScale(g, "", info.Shape)
+		width, height := math.Hypot(t[1], t[4]), math.Hypot(t[2], t[5])
+		info.PixelSize, info.PixelHeight = reader.PixelSides(ground*unit*width, ground*unit*height)
+		info.Notes = append(info.Notes, notes...)
+	} else if info.PixelSize == 0 && !gdal.IsGeographic(g) {
+		info.Notes = append(info.Notes, "no pixel size: it does not state the unit of its coordinates")
 	}
+	return nil
 }

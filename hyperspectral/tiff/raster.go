@@ -51,6 +51,14 @@ func (p page) form() form {
 	return f
 }
 
+// shape is that of a page's array.
+func (f form) shape() []int {
+	if f.isPlanar {
+		return []int{f.samples, f.rows, f.cols}
+	}
+	return []int{f.rows, f.cols, f.samples}
+}
+
 // elementType is empty if there is none. Single bits are read as bytes.
 func (f form) elementType() dtype.Type {
 	if f.bits == 1 && f.format == 1 {
@@ -100,9 +108,9 @@ func (r *raster) encoding() dtype.Encoding {
 // newRaster has an axis of some length for each way in which the pages differ.
 func newRaster(pages []page, pageAxes []int) (*raster, error) {
 	r := &raster{form: pages[0].form(), file: pages[0].file}
-	r.Shape, r.Chunk = []int{r.rows, r.cols, r.samples}, []int{r.chunkRows, r.chunkCols, r.samples}
+	r.Shape, r.Chunk = r.shape(), []int{r.chunkRows, r.chunkCols, r.samples}
 	if r.isPlanar {
-		r.Shape, r.Chunk = []int{r.samples, r.rows, r.cols}, []int{1, r.chunkRows, r.chunkCols}
+		r.Chunk = []int{1, r.chunkRows, r.chunkCols}
 	}
 	perPage := tabular.Volume(r.Counts())
 	r.Shape, r.Chunk = slices.Concat(pageAxes, r.Shape), slices.Concat(slices.Repeat([]int{1}, len(pageAxes)), r.Chunk)
