@@ -23,6 +23,9 @@ func FuzzOpen(f *testing.F) {
 	for _, seed := range testkit.Contents("reference/counting-*.tif") {
 		f.Add(seed)
 	}
+	for _, seed := range testkit.Contents("cases/*.tif") {
+		f.Add(seed)
+	}
 	f.Fuzz(func(t *testing.T, content []byte) { cubetest.Survive(t, testkit.WriteFile(t, "a.tif", content), open) })
 }
 
