@@ -1,7 +1,7 @@
 // Package h5file reads cubes from HDF5 files: HyperSpy's, NeXus, EMD, netCDF-4, and any dataset of numbers.
 //
 // What the file states decides which dataset is the cube, and which of its axes is the channels.
-// Where it states nothing, the last axis is, unless the shape suggests otherwise.
+// Where it states nothing, the last of three axes is, unless it makes a square image with one other.
 package h5file
 
 import (
@@ -11,6 +11,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/somrpm/somrpm/hyperspectral"
@@ -37,6 +38,24 @@ func (e *entry) attribute(name string) hdf5.Value {
 		return hdf5.Value{}
 	}
 	return e.Attributes[name]
+}
+
+// text returns an attribute's, unless it is HyperSpy's word for none.
+func (e *entry) text(name string) string {
+	if text := e.attribute(name).Text(); text != "_None_" && text != "<undefined>" {
+		return text
+	}
+	return ""
+}
+
+func (e *entry) unit() string {
+	return strings.Trim(cmp.Or(e.text("units"), e.text("Units"), e.text("unit"), e.text("UNIT")), "[]")
+}
+
+// numbered returns an attribute that is a small whole number, or the text of one. It returns 0 for any other.
+func (e *entry) numbered(name string) int {
+	n, _ := strconv.Atoi(cmp.Or(e.text(name), fmt.Sprint(e.attribute(name).Number())))
+	return n
 }
 
 func (e *entry) member(name string) *entry {
@@ -172,39 +191,61 @@ func parse(ctx context.Context, f *array.File, how hyperspectral.Reading) (h rea
 		return h, err
 	}
 	c.followSoftLinks()
+	if c.root.member("Data").member("SpectrumStream") != nil && how.Variable == "" {
+		return h, fault.Unsupported("its spectra are Velox's stream of events, which is not read: " +
+			"load it in HyperSpy, and save the spectrum image as .hspy")
+	}
 	e, err := c.choose(how)
 	if err != nil {
 		return h, err
 	}
-	axes, shape := e.axes(), e.Shape
-	arranged, note := how, ""
-	if how.Axes == "" && len(shape) > 2 {
-		if arranged.Axes, note = axes.roles(shape); arranged.Axes == "" {
-			return h, fault.Unsupported("it does not say which axis of %v is the channels; %w",
-				e.Variable, hyperspectral.ErrNeedsAxes)
+	return c.header(ctx, e, how)
+}
+
+func (c *catalogue) header(ctx context.Context, e *entry, how hyperspectral.Reading) (h reader.Header, err error) {
+	d, arranged := e.describe(), how
+	var assumed []string
+	if how.Axes == "" && len(e.Shape) > 2 {
+		c.findChannels(e, d)
+		if arranged.Axes, assumed, err = d.Settle(); err != nil {
+			return h, err
 		}
 	}
-	l, err := reader.Arrange(e.Encoding, shape, tabular.RowMajor(len(shape)), arranged, false)
+	l, err := reader.Arrange(e.encoding(), e.Shape, tabular.RowMajor(len(e.Shape)), arranged, false)
 	if err != nil {
 		return h, err
 	}
 	h.Info = reader.InfoOf(l)
-	h.Reading, h.Notes = e.Reading(how), e.unapplied()
-	if note != "" {
-		h.Notes = append(h.Notes, note)
+	names, _ := reader.ParseAxes(arranged.Axes, e.Shape)
+	if names == nil { // a matrix
+		names = []string{reader.Unused, reader.Channel}
+		if e.Shape[1] != h.Channels {
+			slices.Reverse(names)
+		}
 	}
-	axes.describe(&h.Info, shape, arranged.Axes)
-	noData := ""
-	if fill := e.attribute("_FillValue").Numbers(); len(fill) == 1 {
-		noData = fmt.Sprint(fill[0])
+	if i := slices.Index(names, reader.Channel); i >= 0 {
+		c.label(e, d, i)
+		h.BadChannels = c.badChannels(e, i)
 	}
-	h.Load, err = reader.WithNoData(ctx, noData, l.Type, func() (*array.Array, error) { return e.Load(ctx, l) })
-	return h, err
+	d.Apply(&h.Info, names)
+	flips := d.flips(names)
+	missing, unapplied := e.missing(c.isNetCDF(e))
+	h.Reading, h.Notes = e.Reading(how), slices.Concat(unapplied, assumed, d.notes)
+	h.Load = func(info *hyperspectral.Info) (hyperspectral.Source, error) {
+		stored, err := e.Load(ctx, l)
+		if err != nil {
+			return nil, err
+		}
+		var values hyperspectral.Source = stored
+		for _, axis := range flips {
+			values = reader.Flip(values, info.Shape, axis)
+		}
+		return missing.Apply(ctx, values, info)
+	}
+	return h, nil
 }
 
-func (e *entry) unapplied() []string {
-	if e.attribute("scale_factor").Exists() || e.attribute("add_offset").Exists() {
-		return []string{"not applied: its scale_factor and add_offset"}
-	}
-	return nil
+func (c *catalogue) isNetCDF(e *entry) bool {
+	return c.root.attribute("_NCProperties").Exists() || c.root.attribute("_nc3_strict").Exists() ||
+		(&entry{Object: e.dimension(0)}).attribute("_Netcdf4Dimid").Exists()
 }

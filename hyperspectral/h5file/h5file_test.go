@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/somrpm/somrpm/hyperspectral"
@@ -22,6 +24,9 @@ func TestATruncatedFileIsRefused(t *testing.T) { cubetest.WantHalvesRefused(t, o
 func FuzzOpen(f *testing.F) {
 	for _, seed := range testkit.Contents("reference/counting-*.h5") {
 		f.Add(seed)
+	}
+	for _, path := range testkit.Must(filepath.Glob("testdata/*.*")) {
+		f.Add(testkit.Must(os.ReadFile(path)))
 	}
 	f.Fuzz(func(t *testing.T, content []byte) { cubetest.Survive(t, testkit.WriteFile(t, "a.h5", content), open) })
 }

@@ -7,11 +7,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/hyperspectral/internal/array"
 	"github.com/somrpm/somrpm/internal/dtype"
 	"github.com/somrpm/somrpm/internal/fault"
+	"github.com/somrpm/somrpm/internal/parallel"
 	"github.com/somrpm/somrpm/internal/tabular"
 )
 
@@ -25,12 +27,54 @@ func WithNoData(
 		if err != nil || isIgnored == nil {
 			return values, err
 		}
-		marked, err := findNoData(ctx, values, info, isIgnored)
+		marked, err := findNoData(ctx, values, info, isIgnored, isIgnored(0))
 		if err != nil {
 			return nil, errors.Join(err, values.Close())
 		}
 		return marked, nil
 	}, err
+}
+
+// Missing is what a file states about which of its values are no data, in the type that they are read in.
+type Missing struct {
+	Marks []float64
+	// Least and Most bound the valid values, unless they are empty.
+	Least, Most []float64
+}
+
+// Apply does to some values what WithNoData does, but makes no mask if none is missing. It closes them if it fails.
+func (m Missing) Apply(
+	ctx context.Context, values hyperspectral.Source, info *hyperspectral.Info,
+) (hyperspectral.Source, error) {
+	isBounded := len(m.Least)+len(m.Most) > 0
+	if len(m.Marks) == 0 && !isBounded {
+		return values, nil
+	}
+	least, most := append(slices.Clip(m.Least), math.Inf(-1))[0], append(slices.Clip(m.Most), math.Inf(1))[0]
+	marksNaN := slices.ContainsFunc(m.Marks, math.IsNaN)
+	isIgnored := func(v float64) bool {
+		return v < least || v > most || slices.Contains(m.Marks, v) || marksNaN && math.IsNaN(v)
+	}
+	// Most files have none, which a quick look on every core shows. An error will recur below.
+	var hasAny atomic.Bool
+	looking, stop := context.WithCancel(ctx)
+	defer stop()
+	err := tabular.Scan(looking, values, parallel.Workers(ctx), func(_, _ int, batch []float64) {
+		isInBatch := func(mark float64) bool { return slices.Contains(batch, mark) }
+		if slices.ContainsFunc(m.Marks, isInBatch) || (isBounded || marksNaN) && slices.ContainsFunc(batch, isIgnored) {
+			hasAny.Store(true)
+			stop()
+		}
+	})
+	if err == nil && !hasAny.Load() {
+		return values, nil
+	}
+	isOnlyZero := !isBounded && slices.Min(m.Marks) == 0 && slices.Max(m.Marks) == 0
+	marked, err := findNoData(ctx, values, info, isIgnored, isOnlyZero)
+	if err != nil {
+		return nil, errors.Join(err, tabular.Derived{Source: values}.Close())
+	}
+	return marked, nil
 }
 
 // ignored returns the test for the number, or nil if there is none.
@@ -62,7 +106,8 @@ func ignored(text string, t dtype.Type) (func(float64) bool, error) {
 // findNoData masks the pixels that have no value in any good band, and counts as bad the bands that have none
 // at all. In the values that it returns, other gaps are NaN. But zero is also an ordinary reading, so it makes none.
 func findNoData(
-	ctx context.Context, values *array.Array, info *hyperspectral.Info, isIgnored func(float64) bool,
+	ctx context.Context, values hyperspectral.Source, info *hyperspectral.Info,
+	isIgnored func(float64) bool, isOnlyZero bool,
 ) (hyperspectral.Source, error) {
 	good := slices.Repeat([]bool{true}, info.Channels)
 	for _, c := range info.BadChannels {
@@ -86,7 +131,7 @@ func findNoData(
 			"every value is that for no data (the data ignore value), or is in a band that is marked as bad",
 		)
 	}
-	if isIgnored(0) {
+	if isOnlyZero {
 		return values, nil
 	}
 
