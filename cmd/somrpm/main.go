@@ -82,7 +82,7 @@ func hint(err error) string {
 	case isAmbiguous:
 		return " (--variable NAME)"
 	case errors.Is(err, hyperspectral.ErrNeedsAxes):
-		return " (as in --axes channel,row,col or --axes row,col,channel)"
+		return " (--axes ORDER)"
 	case errors.Is(err, hyperspectral.ErrNeedsShape):
 		return " (--shape ROWS,COLS)"
 	case errors.Is(err, hyperspectral.ErrNoAxis):
