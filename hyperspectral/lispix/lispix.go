@@ -24,6 +24,8 @@ func Format() hyperspectral.Format { return reader.Format{Parse: parse, IsPair: 
 // A header has its keys in lower case.
 type header map[string]string
 
+var lispMarks = strings.NewReplacer(":", " ", `"`, "")
+
 func readHeader(path string) (header, error) {
 	const maxBytes = 1 << 20
 	f, _, err := fault.OpenFile(path)
@@ -35,6 +37,9 @@ func readHeader(path string) (header, error) {
 	h := header{}
 	for line := range strings.FieldsFuncSeq(string(text), cells.IsLineEnd) {
 		line, _, _ = strings.Cut(line, ";")
+		if entry, isLisp := strings.CutPrefix(strings.TrimSpace(line), "(MLX::"); isLisp { // as in (MLX::RECORD-BY :VECTOR)
+			line = lispMarks.Replace(strings.TrimSuffix(entry, ")"))
+		}
 		if words := strings.Fields(strings.ToValidUTF8(line, "µ")); len(words) > 1 { // Latin-1 has little else here
 			h[strings.ToLower(words[0])] = strings.Join(words[1:], " ")
 		}

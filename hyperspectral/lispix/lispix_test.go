@@ -37,6 +37,12 @@ func TestImagesWithAnAxis(t *testing.T) {
 	testkit.WantError(t, err, "12 bytes", "has 24")
 }
 
+func TestAHeaderInLisp(t *testing.T) {
+	const lisp = "(MLX::KEY :VALUE)\n(MLX::WIDTH 3)\n(MLX::HEIGHT 2)\n(MLX::DEPTH 2)\n(MLX::DATA-LENGTH 2)\n" +
+		"(MLX::DATA-TYPE :UNSIGNED)\n(MLX::BYTE-ORDER :BIG-ENDIAN)\n(MLX::RECORD-BY :IMAGE)\n"
+	cubetest.WantCounting(t, testkit.Must(open(write(t, []byte(lisp)))), 2, 3, 2)
+}
+
 func FuzzOpen(f *testing.F) {
 	f.Add([]byte(header))
 	f.Fuzz(func(t *testing.T, content []byte) { cubetest.Survive(t, write(t, content), open) })
