@@ -1,6 +1,7 @@
 package textfile
 
 import (
+	"cmp"
 	"math"
 	"regexp"
 	"slices"
@@ -20,15 +21,22 @@ type dialect struct {
 	hasEmptyEnd bool
 	// headings is nil if there are none, and so is a row of units beneath them.
 	headings, units []string
+	// unnamed counts the leading columns that a row of channels' names passes over, such as a profile's time and dose.
+	unnamed int
+	// firstRow is the first row of values, as it is written.
+	firstRow []string
 	// start is where the values begin, after some lines.
 	start, linesBefore int
 	// titles counts the lines before them that were passed over.
 	titles int
 }
 
-var missingWords = []string{"", "NA", "N/A", "n/a", "na", "#N/A", "null", "NULL", "None", "-", "--", "?"}
+var missingWords = []string{
+	"", "NA", "N/A", "n/a", "na", "null", "NULL", "None", "-", "--", "?", "n.d.", "ND", "<LOD", "< LOD", "<LOQ", "BDL",
+	"#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!",
+}
 
-// number gives NaN for a missing value.
+// number gives NaN for a missing value, and half the limit for one such as <0.5.
 func number(cell string, commas *cells.Commas) (v float64, ok bool) {
 	if len(cell) == 1 && cell[0] >= '0' && cell[0] <= '9' {
 		return float64(cell[0] - '0'), true
@@ -42,7 +50,11 @@ func number(cell string, commas *cells.Commas) (v float64, ok bool) {
 			return math.NaN(), true
 		}
 	}
-	v, err := strconv.ParseFloat(commas.Plain(cell), 64)
+	limit, isBelow := strings.CutPrefix(cell, "<")
+	v, err := strconv.ParseFloat(commas.Plain(strings.TrimSpace(limit)), 64)
+	if isBelow {
+		v /= 2
+	}
 	return v, err == nil
 }
 
@@ -71,7 +83,11 @@ func count(row []string, test func(string) bool) (n int) {
 
 func isFilled(cell string) bool { return cell != "" }
 
-func isComment(line string) bool { return strings.HasPrefix(line, "#") || strings.HasPrefix(line, "%") }
+// isComment is not misled by a spreadsheet's error, such as #DIV/0!, in the first cell.
+func isComment(line string) bool {
+	isError := func(word string) bool { return strings.HasPrefix(word, "#") && strings.HasPrefix(line, word) }
+	return strings.HasPrefix(line, "%") || strings.HasPrefix(line, "#") && !slices.ContainsFunc(missingWords, isError)
+}
 
 type line struct {
 	text           string
@@ -137,7 +153,7 @@ func trySeparator(sample []line, separator byte) (rows [][]string, share float64
 // findStart finds the first row of values, and the headings above it.
 func (d *dialect) findStart(lines []line) error {
 	var above [][]string
-	var isBelowHeadings bool
+	var isBelowHeadings, isBelowAllHeadings bool
 	for i, l := range lines {
 		row := cells.Split(nil, l.text, d.separator)
 		var next []string
@@ -145,13 +161,14 @@ func (d *dialect) findStart(lines []line) error {
 			next = cells.Split(nil, lines[i+1].text, d.separator)
 		}
 		isRemark := isComment(l.text) && (!d.isText[0] || len(row) != len(d.isText))
-		if isRemark || !d.couldBeValues(row, next, isBelowHeadings) ||
-			d.isAxis(row, next) && (!isBelowHeadings || !isNumber(row[0]) && !d.isText[0]) {
+		if isRemark || !d.couldBeValues(row, next, isBelowHeadings) || !isBelowAllHeadings && d.isAxis(row, next) {
 			above = append(above, row)
 			isBelowHeadings = !isRemark && d.aligned(row) != nil
+			isBelowAllHeadings = d.headsEveryColumn(row) && (!isRemark || !slices.ContainsFunc(row, isNumber))
 			continue
 		}
 		d.start, d.linesBefore, d.headings = l.offset, l.number, d.headingsOf(above)
+		d.firstRow = row
 		if d.headings != nil && nameHeading.MatchString(d.headings[0]) && !longHeading.MatchString(d.headings[0]) {
 			d.isText[0] = true // samples may be named by numbers
 		}
@@ -190,30 +207,42 @@ func (d *dialect) census(row []string) (columns, numbers, words int) {
 	return columns, numbers, words
 }
 
-// isAxis reports whether a row of mostly numbers is headings, such as wavenumbers after two empty cells.
+// headsEveryColumn allows for an index or names with no heading, and for a separator at the end.
+func (d *dialect) headsEveryColumn(row []string) bool {
+	row = trimmed(d.aligned(row))
+	width := len(d.isText)
+	if d.hasEmptyEnd {
+		width--
+	}
+	return len(row) >= max(width, 2) && !slices.Contains(row[1:], "")
+}
+
+// isAxis reports whether the other cells of a row of numbers show it to be headings, as two empty ones before
+// wavenumbers do. A row that has only its numbers to show it is left to headFirstRow.
 func (d *dialect) isAxis(row, next []string) bool {
-	const fewestAlone = 8
 	row = trimmed(row)
 	first := slices.IndexFunc(row, isNumber)
+	if first < 0 {
+		return false
+	}
+	isIndexed := first == 1 && row[0] == "" && len(next) > 0 && (next[0] == "0" || next[0] == "1")
+	if nameHeading.MatchString(row[0]) || count(row, coordinateHeading.MatchString) >= 2 || isIndexed {
+		return true
+	}
 	last := len(row)
-	for last > 0 && isWord(row[last-1]) { // such as Total
+	for isWord(row[last-1]) { // such as Total
 		last--
 	}
-	if first < 0 || !isMonotonic(row[first:last]) {
+	if !isMonotonic(row[first:last]) {
 		return false
 	}
-	for c := range min(first, len(d.isText)) {
-		if !d.isText[c] && (c >= len(next) || isNumber(next[c])) {
-			return true // it has no number where the rows have one
+	for c, cell := range row[:min(first, len(d.isText))] {
+		isOverNumbers := !d.isText[c] && (c >= len(next) || isNumber(next[c]))
+		if isOverNumbers && (isWord(cell) || cell == "" && first > 1) || d.isText[c] && cell == "" {
+			return true
 		}
 	}
-	if last < len(row) {
-		return false
-	}
-	isShort := d.separator == ' ' && len(row) < len(d.isText)
-	isNamed := first > 0 && (row[0] == "" || nameHeading.MatchString(row[0]))
-	return isShort || isNamed ||
-		len(row)-first >= fewestAlone && !isMonotonic(trimmed(next)[min(first, len(trimmed(next))):])
+	return last == len(row) && d.separator == ' ' && len(row) < len(d.isText)
 }
 
 var nameHeading = regexp.MustCompile(`(?i)^(sample|name|label|class|id|group)s?([ _]?(name|id))?$`)
@@ -226,18 +255,20 @@ func trimmed(row []string) []string {
 }
 
 func isMonotonic(row []string) bool {
-	for i := 1; i < len(row); i++ {
-		if !((valueOf(row[i])-valueOf(row[i-1]))*(valueOf(row[1])-valueOf(row[0])) > 0) {
-			return false
-		}
+	values := make([]float64, len(row))
+	for i, cell := range row {
+		values[i] = valueOf(cell)
 	}
-	return len(row) > 0
+	return risesOrFalls(values)
 }
 
 var bracketed = regexp.MustCompile(`^[(\[].*[)\]]$`)
 
 // headingsOf returns the last of some rows that has a cell for each column, unless that one gives units.
 func (d *dialect) headingsOf(above [][]string) []string {
+	if headings := d.namesOverQuantity(above); headings != nil {
+		return headings
+	}
 	var found [][]string
 	for _, row := range above {
 		if row = d.aligned(row); row != nil {
@@ -257,16 +288,44 @@ func (d *dialect) headingsOf(above [][]string) []string {
 	return last
 }
 
+// namesOverQuantity is for a last row that heads every channel alike, as SurfaceLab's does with "Intensity". Each
+// takes the first name that it has in the rows above that are empty over the other columns. It is nil without those.
+func (d *dialect) namesOverQuantity(above [][]string) (headings []string) {
+	if len(above) == 0 {
+		return nil
+	}
+	last := d.aligned(above[len(above)-1])
+	end := len(trimmed(last))
+	if end == 0 {
+		return nil
+	}
+	first := slices.Index(last, last[end-1])
+	if first == 0 || first == end-1 || len(slices.Compact(slices.Clone(last[first:end]))) > 1 {
+		return nil
+	}
+	for _, row := range slices.Backward(above[:len(above)-1]) {
+		if len(row) < end || strings.Trim(strings.Join(row[:first], ""), "#%") != "" {
+			break
+		}
+		headings, d.unnamed = last, first
+		for c := first; c < end; c++ {
+			headings[c] = cmp.Or(row[c], headings[c])
+		}
+	}
+	return headings
+}
+
 // aligned returns a row with a cell for each column, or nil if it is a title.
 func (d *dialect) aligned(row []string) []string {
 	const mostUnnamed = 3 // two coordinates, and an empty last column
-	width, filled := len(d.isText), count(row, isFilled)
 	row = slices.Clone(row)
-	if len(row) > 0 && isComment(row[0]) {
+	isRemark := len(row) > 0 && isComment(row[0])
+	if isRemark {
 		if row[0] = strings.TrimLeft(row[0], "#% "); row[0] == "" && d.separator == ' ' {
-			row, filled = row[1:], filled-1
+			row = row[1:]
 		}
 	}
+	width, filled := len(d.isText), count(row, isFilled)
 	switch {
 	case filled < 2 && width > 2 || filled < width-mostUnnamed:
 		return nil
@@ -278,7 +337,7 @@ func (d *dialect) aligned(row []string) []string {
 		return row[:width]
 	case len(row) == width-1 && d.isText[0], d.separator == ' ' && len(row) == width-2 && isMonotonic(row):
 		return append(make([]string, width-len(row)), row...) // as R writes them, or blanks that spaces cannot show
-	case len(row) == width-1:
+	case len(row) == width-1 && (!isRemark || d.hasEmptyEnd):
 		return append(row, "")
 	}
 	return nil

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/tabular"
 )
@@ -53,6 +55,8 @@ type grid struct {
 	shape  hyperspectral.Shape
 	rulers []ruler
 	pixels []int32 // each row's
+	// isSnapped is set if coordinates that nearly agree were made equal.
+	isSnapped bool
 }
 
 // newGrid takes each row's y and x, and perhaps z.
@@ -60,7 +64,7 @@ func newGrid(coordinates ...[]float64) (g grid, _ error) {
 	const emptiest, small = 50, 1 << 10
 	for _, column := range coordinates {
 		if row := slices.IndexFunc(column, func(v float64) bool { return !tabular.Usable(v) }); row >= 0 {
-			return g, fmt.Errorf("row %d of its values has no coordinate", row+1)
+			return g, fmt.Errorf("row %d of its values has no coordinate; %w", row+1, hyperspectral.ErrNeedsShape)
 		}
 		r := newRuler(column)
 		g.shape, g.rulers = append(g.shape, r.length), append(g.rulers, r)
@@ -84,6 +88,74 @@ func newGrid(coordinates ...[]float64) (g grid, _ error) {
 	return g, nil
 }
 
+// newFlatGrid allows for a stage that does not return to quite the same place, if that gives an even grid on
+// which no two places become one. In that case it changes the coordinates.
+func newFlatGrid(ys, xs []float64) (grid, error) {
+	exact, err := newGrid(ys, xs)
+	if !exact.isUneven() || len(exact.rulers) < 2 {
+		return exact, err
+	}
+	nearY, nearX := snapped(ys, exact.rulers[0]), snapped(xs, exact.rulers[1])
+	near, errNear := newGrid(nearY, nearX)
+	if errNear != nil || near.isUneven() || countPlaces(nearY, nearX) < countPlaces(ys, xs) {
+		return exact, err
+	}
+	copy(ys, nearY)
+	copy(xs, nearX)
+	near.isSnapped = true
+	return near, nil
+}
+
+// snapped moves uneven coordinates to the middles of their groups, if those are much narrower than the gaps between.
+func snapped(coordinates []float64, r ruler) []float64 {
+	const widest = 0.25 // of the least gap between groups
+	sorted := slices.Sorted(maps.Keys(r.places))
+	if r.step != 0 || len(sorted) < 3 {
+		return coordinates
+	}
+	gaps := floats.SubTo(make([]float64, len(sorted)-1), sorted[1:], sorted[:len(sorted)-1])
+	slices.Sort(gaps)
+	at := len(gaps) - 1
+	for at > 0 && gaps[at-1] >= widest*gaps[at] {
+		at--
+	}
+	if at == 0 {
+		return coordinates
+	}
+	between := gaps[at] // the least of the gaps that are much wider than the rest
+	middles := map[float64]float64{}
+	for from, to := 0, 1; from < len(sorted); from, to = to, to+1 {
+		for to < len(sorted) && sorted[to]-sorted[to-1] < between {
+			to++
+		}
+		if sorted[to-1]-sorted[from] > widest*between {
+			return coordinates
+		}
+		for _, v := range sorted[from:to] {
+			middles[v] = (sorted[from] + sorted[to-1]) / 2
+		}
+	}
+	moved := make([]float64, len(coordinates))
+	for i, v := range coordinates {
+		moved[i] = middles[v]
+	}
+	return moved
+}
+
+func countPlaces(ys, xs []float64) int {
+	places := map[[2]float64]bool{}
+	for i, y := range ys {
+		places[[2]float64{y, xs[i]}] = true
+	}
+	return len(places)
+}
+
+// isScan tells coordinates from two columns of counts: they fill much of their grid, or come a line at a time.
+func (g grid) isScan(ys []float64) bool {
+	lines := changes(ys) + 1
+	return 2*len(ys) > g.shape.Pixels() || lines <= g.shape[0] && 2*lines <= len(ys)
+}
+
 func (g grid) isUneven() bool {
 	return slices.ContainsFunc(g.rulers, func(r ruler) bool { return r.length > 1 && r.step == 0 })
 }
@@ -93,7 +165,8 @@ func (g grid) rowOf() ([]int32, error) {
 	rows := slices.Repeat([]int32{-1}, g.shape.Pixels())
 	for row, pixel := range g.pixels {
 		if rows[pixel] >= 0 {
-			return nil, fmt.Errorf("rows %d and %d of its values have the same coordinates", rows[pixel]+1, row+1)
+			return nil, fmt.Errorf("rows %d and %d of its values have the same coordinates; %w",
+				rows[pixel]+1, row+1, hyperspectral.ErrNeedsShape)
 		}
 		rows[pixel] = int32(row)
 	}

@@ -26,7 +26,11 @@ type table struct {
 	names []string
 	// hasValue is set for each column that has a number anywhere.
 	hasValue []bool
+	tally
 }
+
+// A tally counts what the summary must tell of.
+type tally struct{ comments, belowLimit int }
 
 const (
 	blockBytes = 1 << 19
@@ -88,6 +92,7 @@ type block struct {
 	commas   cells.Commas
 	lines    int // before any error
 	err      error
+	tally
 }
 
 func readTable(ctx context.Context, f *array.File) (*table, error) {
@@ -139,6 +144,7 @@ func (t *table) fill(ctx context.Context, source *blockReader, first string, blo
 				return err
 			}
 			commas.Merge(b.commas)
+			t.comments, t.belowLimit = t.comments+b.comments, t.belowLimit+b.belowLimit
 			t.names, err = append(t.names, b.names...), t.values.Append(b.values)
 			for c, has := range b.hasValue {
 				t.hasValue[c] = t.hasValue[c] || has
@@ -151,6 +157,7 @@ func (t *table) fill(ctx context.Context, source *blockReader, first string, blo
 func (d *dialect) parse(b *block) error {
 	width, named := len(d.isText), slices.Index(d.isText, true)
 	b.values, b.names, b.hasValue, b.lines = b.values[:0], nil, make([]bool, width), 0
+	b.tally = tally{}
 	var row []string
 	for rest := b.text; rest != ""; b.lines++ {
 		var line string
@@ -158,7 +165,8 @@ func (d *dialect) parse(b *block) error {
 			continue
 		}
 		row = cells.Split(row[:0], line, d.separator)
-		if isComment(line) && (len(row) != width || !d.isText[0]) && !strings.HasPrefix(line, "#N/A") {
+		if isComment(line) && (len(row) != width || !d.isText[0]) {
+			b.comments++
 			continue
 		}
 		if len(row) == width-1 && d.hasEmptyEnd {
@@ -174,6 +182,9 @@ func (d *dialect) parse(b *block) error {
 			}
 			if !ok {
 				return fmt.Errorf("has %.40q in column %d, which is not a number", cell, c+1)
+			}
+			if !math.IsNaN(v) && cell[0] == '<' {
+				b.belowLimit++
 			}
 			b.values, b.hasValue[c] = append(b.values, v), b.hasValue[c] || !math.IsNaN(v)
 		}

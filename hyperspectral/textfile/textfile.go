@@ -26,16 +26,22 @@ import (
 )
 
 // Format reads a whole table, even to Describe it. With a Reading's Shape, the rows fill that in order.
-func Format() hyperspectral.Format { return reader.Format{Parse: parse, HasShape: true} }
+// Its Axes say whether each line is a channel, as in "channel,row,col", or a spectrum.
+func Format() hyperspectral.Format { return reader.Format{Parse: parse, HasVariables: true} }
 
 // A cube is being made of a table.
 type cube struct {
 	*table
 	info   hyperspectral.Info
 	source tabular.Source
+	// skipped is 1 if the first row of values turned out to be headings.
+	skipped int
 }
 
 func parse(ctx context.Context, f *array.File, how hyperspectral.Reading) (reader.Header, error) {
+	if how.Variable != "" {
+		return reader.Header{}, errors.New("a table has one cube, so it takes no variable")
+	}
 	t, err := readTable(ctx, f)
 	if err != nil {
 		return reader.Header{}, err
@@ -44,7 +50,14 @@ func parse(ctx context.Context, f *array.File, how hyperspectral.Reading) (reade
 	if t.titles > 0 {
 		c.note("%d lines above the table were passed over", t.titles)
 	}
-	err = c.arrange(ctx, how.Shape)
+	if t.comments > 0 {
+		c.note("%d comments within the table were passed over", t.comments)
+	}
+	if t.belowLimit > 0 {
+		c.note("%d cells below a limit, marked by <, were read as half of it", t.belowLimit)
+	}
+	c.info.Reading = hyperspectral.Reading{Shape: slices.Clone(how.Shape), Axes: how.Axes}
+	err = c.arrange(ctx, how)
 	return reader.Header{
 		Info:    c.info,
 		Load:    func(*hyperspectral.Info) (hyperspectral.Source, error) { return c.source, nil },
@@ -57,8 +70,7 @@ func (c *cube) note(format string, args ...any) {
 }
 
 var (
-	pixelHeading = regexp.MustCompile(`\((\d+)/(\d+)\)$`)
-	bookkeeping  = regexp.MustCompile(
+	bookkeeping = regexp.MustCompile(
 		`(?i)^((start|end)[ _]?push|pushes[ _]?duration|index|id|no\.?|run|row|unnamed: ?0|#)$`,
 	)
 	// Beside coordinates, these tell of the scan. Among a sample's parameters, they may be measurements.
@@ -67,57 +79,122 @@ var (
 	longHeading = regexp.MustCompile(`(?i)wave|shift|m/?z|mass|energy|channel|band|label|cm-1`)
 )
 
-func (c *cube) arrange(ctx context.Context, shape hyperspectral.Shape) error {
-	pixels := count(c.headings, pixelHeading.MatchString)
-	if pixels > 0 && pixels >= len(trimmed(c.headings))-1 && shape == nil {
-		return c.byColumns(ctx)
+func (c *cube) arrange(ctx context.Context, how hyperspectral.Reading) error {
+	if how.Shape != nil {
+		if err := how.Shape.Check(); err != nil {
+			return err
+		}
 	}
+	isByColumns, err := areChannelsFirst(how.Axes)
+	if err != nil {
+		return err
+	}
+	pixels := count(c.headings, pixelHeading.MatchString)
+	isWITec := pixels > 0 && pixels >= len(trimmed(c.headings))-1
+	if isWITec && how.Shape == nil && (isByColumns || how.Axes == "") {
+		return c.byPixelHeadings(ctx)
+	}
+	doubt, err := c.headFirstRow(how.Shape, isByColumns)
+	if err != nil {
+		return err
+	}
+	if isByColumns {
+		return c.byColumns(ctx, how.Shape)
+	}
+	if how.Shape != nil {
+		return c.byShape(ctx, how.Shape)
+	}
+	var where coordinates
+	if c.skipped == 0 {
+		where = c.coordinateColumns()
+	}
+	if where.columns != nil {
+		if isImage, err := c.byCoordinates(ctx, where); isImage || err != nil {
+			return err
+		}
+	}
+	if how.Axes == "" {
+		if err := cmp.Or(c.doubtFirstColumn(ctx), doubt); err != nil {
+			return err
+		}
+	}
+	if where.isUnnamed {
+		where.columns = nil
+	}
+	where.spare, where.columns = where.columns, nil
+	rows, _ := c.values.Dims()
+	if c.headings == nil && rows > 1 {
+		c.note("it has no headings; if its first row is labels, give the shape %d,1", rows-1)
+	}
+	return c.inOrder(hyperspectral.Shape{rows - c.skipped, 1}, c.channels(where))
+}
+
+// byShape fills a shape with the rows in order. An image's coordinates are no channels, though they are not used.
+func (c *cube) byShape(ctx context.Context, shape hyperspectral.Shape) error {
 	where := c.coordinateColumns()
-	var channels []int
+	if shape.IsTable() || where.columns == nil {
+		return c.inOrder(shape, c.channels(coordinates{}))
+	}
+	if c.headings == nil {
+		if _, err := c.locate(ctx, &where); isNoGrid(err) {
+			return c.inOrder(shape, c.channels(coordinates{}))
+		} else if err != nil {
+			return err
+		}
+	}
+	c.note("the shape replaces its coordinates, in columns %d and %d", where.columns[0]+1, where.columns[1]+1)
+	return c.inOrder(shape, c.channels(where))
+}
+
+// channels returns the columns that are, and notes those that are neither channels nor coordinates.
+func (c *cube) channels(where coordinates) (channels []int) {
 	for column, has := range c.hasValue {
-		isIndex := c.headings != nil && column == 0 && c.heading(0) == ""
-		isCoordinate := slices.Contains(where.columns, column) && (shape == nil || !shape.IsTable())
+		heading := c.heading(column)
+		isIndex := c.headings != nil && column == 0 && heading == ""
+		isOfScan := (where.columns != nil || c.unnamed > 0) && scanHeading.MatchString(heading)
 		switch {
-		case isCoordinate || !c.isText[column] && !has && c.heading(column) == "":
-		case c.isText[column] && column == slices.Index(c.isText, true) && where.columns == nil:
-		case c.isText[column] || isIndex || bookkeeping.MatchString(c.heading(column)),
-			slices.Contains(where.spare, column), where.columns != nil && scanHeading.MatchString(c.heading(column)):
-			c.note("column %d, %q, is not a channel", column+1, c.heading(column))
+		case slices.Contains(where.columns, column) || !c.isText[column] && !has && heading == "":
+		case column == slices.Index(c.isText, true) && where.columns == nil:
+			c.note("column %d has the rows' names", column+1)
+		case c.isText[column], isIndex, isOfScan, column < c.unnamed,
+			bookkeeping.MatchString(heading), slices.Contains(where.spare, column):
+			c.note("column %d, %q, is not a channel", column+1, heading)
 		default:
 			channels = append(channels, column)
 		}
 	}
-	if shape != nil {
-		c.info.Reading.Shape = slices.Clone(shape)
-		return c.inOrder(shape, channels)
-	}
-	rows, _ := c.values.Dims()
-	if where.columns == nil {
-		return c.inOrder(hyperspectral.Shape{rows, 1}, channels)
-	}
+	return channels
+}
+
+// byCoordinates makes an image, unless the columns are places of samples on a map, or were never said to be places.
+func (c *cube) byCoordinates(ctx context.Context, where coordinates) (isImage bool, _ error) {
+	mayBeSamples, notes := c.headings == nil || where.isNorthUp, c.info.Notes
+	channels := c.channels(where)
 	g, err := c.locate(ctx, &where)
-	if c.headings == nil && (err != nil || min(g.shape[0], g.shape[1]) < 2 && len(channels) != 2) {
-		return c.inOrder(hyperspectral.Shape{rows, 1}, slices.Concat([]int{0, 1}, channels)) // they were no coordinates
-	} else if err != nil {
-		return err
+	if err != nil && !isNoGrid(err) {
+		return false, err
 	}
-	rowOf, err := g.rowOf()
-	switch {
-	case err == nil:
-	case len(channels) == 2 && !longHeading.MatchString(c.heading(channels[0])) && longHeading.MatchString(c.heading(channels[1])):
-		c.measure(g, where)
-		return c.long(ctx, g, channels[1], channels[0])
-	case len(channels) == 2 && (c.headings == nil || longHeading.MatchString(c.heading(channels[0]))):
-		c.measure(g, where)
-		return c.long(ctx, g, channels[0], channels[1])
-	case c.headings == nil:
-		return c.inOrder(hyperspectral.Shape{rows, 1}, slices.Concat([]int{0, 1}, channels))
-	default:
-		return fmt.Errorf("%w; %w", err, hyperspectral.ErrNeedsShape)
+	var rowOf []int32
+	if err == nil {
+		if rowOf, err = g.rowOf(); err != nil && len(channels) == 2 {
+			if !longHeading.MatchString(c.heading(channels[0])) && longHeading.MatchString(c.heading(channels[1])) {
+				slices.Reverse(channels)
+			}
+			if c.headings == nil || longHeading.MatchString(c.heading(channels[0])) {
+				c.measure(g, where)
+				return true, c.long(ctx, g, channels[0], channels[1])
+			}
+		}
+	}
+	if mayBeSamples && (err != nil || min(g.shape[0], g.shape[1]) < 2 || c.headings != nil && g.isUneven()) {
+		c.info.Notes = notes
+		return false, nil
+	} else if err != nil {
+		return false, err
 	}
 	c.measure(g, where)
 	c.place(g.shape, rowOf, channels)
-	return c.label(channels)
+	return true, c.label(channels)
 }
 
 func (c *cube) place(shape hyperspectral.Shape, rowOf []int32, channels []int) {
@@ -147,19 +224,17 @@ func (c *cube) label(channels []int) error {
 
 func (c *cube) inOrder(shape hyperspectral.Shape, channels []int) error {
 	rows, _ := c.values.Dims()
-	if err := shape.Check(); err != nil {
-		return err
-	} else if shape.Pixels() != rows {
-		return fmt.Errorf("it has %d rows of values, which do not fill %v", rows, shape)
+	if shape.Pixels() != rows-c.skipped {
+		return fmt.Errorf("it has %d rows of values, which do not fill %v", rows-c.skipped, shape)
 	}
 	if len(c.names) > 0 && summaryName.MatchString(c.names[rows-1]) {
 		return fmt.Errorf("its last row, %q, sums up the others: delete it", c.names[rows-1])
 	}
 	if shape.IsTable() {
-		c.info.RowNames = c.names
+		c.info.RowNames = c.names[min(c.skipped, len(c.names)):]
 		c.note("each row is a sample")
 	}
-	c.place(shape, kernel.Sequence(rows), channels)
+	c.place(shape, kernel.Sequence(rows)[c.skipped:], channels)
 	return c.label(channels)
 }
 
@@ -208,43 +283,5 @@ func (c *cube) long(ctx context.Context, g grid, labelColumn, valueColumn int) e
 	c.info.Labels = reader.Labels(labels, dtype.Float64)
 	c.info.LabelKind = strings.ToValidUTF8(c.heading(labelColumn), "?")
 	c.place(g.shape, rowOf, tabular.RowMajor(len(labels)))
-	return nil
-}
-
-// byColumns reads WITec's table.
-func (c *cube) byColumns(ctx context.Context) error {
-	var ys, xs []float64
-	for _, heading := range trimmed(c.headings)[1:] {
-		match := pixelHeading.FindStringSubmatch(heading)
-		if match == nil {
-			return fmt.Errorf("the heading %q gives no pixel, as the others do", heading)
-		}
-		xs, ys = append(xs, valueOf(match[1])), append(ys, valueOf(match[2]))
-	}
-	if xs == nil {
-		return errNoNumbers
-	}
-	g, err := newGrid(ys, xs)
-	if err != nil {
-		return err
-	}
-	rowOf, errPlaces := g.rowOf()
-	axis, err := c.columns(ctx, 0)
-	if err := cmp.Or(err, errPlaces); err != nil {
-		return err
-	}
-	for pixel, row := range rowOf {
-		rowOf[pixel] += min(row+1, 1) // past the column of labels
-	}
-	channels, width := c.values.Dims()
-	turned, err := c.values.Rearrange(ctx, array.Packed(c.values.Encoding, []int{1, width, channels}, 0, []int{0, 2, 1}))
-	if err != nil {
-		return err
-	}
-	c.source, c.info.Labels = turned, reader.Labels(axis[0], dtype.Float64)
-	if c.units != nil {
-		c.info.LabelKind = strings.ToValidUTF8(c.units[0], "?")
-	}
-	c.place(g.shape, rowOf, tabular.RowMajor(channels))
 	return nil
 }

@@ -31,14 +31,16 @@ func read(t *testing.T, text string) string {
 
 const image = `2×2 2.5e-06 ["100.5" "101.5"] [] [1.25 2 3 4 5 6.5 7 -8]`
 
+const sizeless = `2×2 0 ["100.5" "101.5"] [] [1.25 2 3 4 5 6.5 7 -8]`
+
 var tables = map[string]struct{ text, want string }{
-	"wide":  {"\t\t100.5\t101.5\n0\t0\t1.25\t2\n0\t2.5\t3\t4\n2.5\t0\t5\t6.5\n2.5\t2.5\t7\t-8\n", image},
+	"wide":  {"\t\t100.5\t101.5\n0\t0\t1.25\t2\n0\t2.5\t3\t4\n2.5\t0\t5\t6.5\n2.5\t2.5\t7\t-8\n", sizeless},
 	"named": {"X(um)\tY(um)\t100.5\t101.5\n0\t0\t1.25\t2\n0\t2.5\t5\t6.5\n2.5\t0\t3\t4\n2.5\t2.5\t7\t-8\n", image},
 	"long": {"0\t0\t100.5\t1.25\n0\t0\t101.5\t2\n2.5\t0\t100.5\t3\n2.5\t0\t101.5\t4\n" +
-		"0\t2.5\t100.5\t5\n0\t2.5\t101.5\t6.5\n2.5\t2.5\t100.5\t7\n2.5\t2.5\t101.5\t-8\n", image},
+		"0\t2.5\t100.5\t5\n0\t2.5\t101.5\t6.5\n2.5\t2.5\t100.5\t7\n2.5\t2.5\t101.5\t-8\n", sizeless},
 	"WITec": {
 		"Axis\tA(0/0)\tA(1/0)\tA(0/1)\tA(1/1)\nnm\tcts\tcts\tcts\tcts\n100.5\t1.25\t3\t5\t7\n101.5\t2\t4\t6.5\t-8\n",
-		strings.Replace(image, "2.5e-06", "0", 1),
+		sizeless,
 	},
 	"with a time and a total": {
 		"x_um\ty_um\tTime\t100.5\t101.5\tTotal\n0\t0\t1\t1.25\t2\t3\n2.5\t0\t2\t3\t4\t7\n0\t2.5\t3\t5\t6.5\t11\n2.5\t2.5\t4\t7\t-8\t-1\n", image,
@@ -54,6 +56,18 @@ var tables = map[string]struct{ text, want string }{
 	},
 	"numbered samples": {
 		"Sample\tNi\tCr\n1002\t1\t2\n1087\t3\t4\n1100\t5\t6\n", `3×1 0 ["Ni" "Cr"] ["1002" "1087" "1100"] [1 2 3 4 5 6]`,
+	},
+	"with yttrium first": {
+		"Sr\tY\tx\ty\n1\t2\t0\t0\n3\t2\t1\t0\n5\t6\t0\t1\n7\t8\t1\t1\n", `2×2 0 ["Sr" "Y"] [] [1 2 3 2 5 6 7 8]`,
+	},
+	"GDAL's": {"15\t45\t1\n45\t45\t2\n15\t15\t3\n45\t15\t4\n", `2×2 0 [] [] [1 2 3 4]`},
+	"samples on a map": {
+		"Ni\tLon\tLat\n1\t10\t70\n2\t50\t20\n3\t60\t10\n4\t83\t90\n5\t97\t33\n", `5×1 0 ["Ni"] [] [1 2 3 4 5]`,
+	},
+	"below a limit": {"Fe\tAs\n1\t3\n2\t<0.5\n3\t<0.5\n4\t<LOD\n", `4×1 0 ["Fe" "As"] [] [1 3 2 0.25 3 0.25 4 NaN]`},
+	"one endmember": {"name\t0\t1\t2\nink\t1\t2\t3\n", `1×1 0 ["0" "1" "2"] ["ink"] [1 2 3]`},
+	"two endmembers": {
+		"name\t91\tCN\t43\t55\n1\t1\t2\t3\t4\n2\t8\t7\t6\t5\n", `2×1 0 ["91" "CN" "43" "55"] ["1" "2"] [1 2 3 4 8 7 6 5]`,
 	},
 	"samples": {
 		"alloy\tNi\tCr\nA1\t1.5\tNA\nB2\t3\t4.25\nC3\t5\t6\n", `3×1 0 ["Ni" "Cr"] ["A1" "B2" "C3"] [1.5 NaN 3 4.25 5 6]`,
@@ -92,6 +106,28 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+const profile = "# Smoothing is off\n#\t\t\ttotal\tO-\t\n#\t\t\tN/A\t15.99\t27.98\n" +
+	"#Point #\tTime (s)\tDose\tIntensity\tIntensity\tIntensity\n1\t0\t5\t9\t1\t2\n2\t1.5\t6\t9\t3\t4\n"
+
+func TestADepthProfileHasOnlyItsIons(t *testing.T) {
+	if got := read(t, profile); got != `2×1 0 ["O-" "27.98"] [] [1 2 3 4]` {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestAShapeDropsOnlyColumnsThatAreCoordinates(t *testing.T) {
+	shaped := cubetest.Opener(textfile.Format(), hyperspectral.Reading{Shape: hyperspectral.Shape{2, 2}})
+	for text, channels := range map[string]int{
+		"0 0 1\n1 0 2\n0 1 3\n1 1 4\n": 1,
+		"5 9 1\n7 2 2\n3 4 3\n8 6 4\n": 3,
+	} {
+		cube := testkit.Must(shaped(testkit.WriteFile(t, "a.txt", []byte(text))))
+		if cube.Close(); cube.Channels != channels {
+			t.Errorf("%q has %d channels, want %d", text, cube.Channels, channels)
+		}
+	}
+}
+
 func TestWhatIsUnclearIsNamed(t *testing.T) {
 	for text, want := range map[string]string{
 		"a;b\n1,234;2\n3;4\n":                                     "decimals or thousands",
@@ -103,6 +139,9 @@ func TestWhatIsUnclearIsNamed(t *testing.T) {
 		"x,y,v\n.1,.7,1\n.5,.2,2\n.6,.1,3\n.83,.9,4\n.97,.33,5\n": "no grid",
 		"caf\xe9,b\n1,2\n3,4\n":                                   "not Unicode",
 		"name,a,b\nx,1,2\ny,3,4\nTotal,4,6\n":                     "sums up",
+		"plot,475,560,668\na,3.5,1,2\nb,4,9.5,2\nc,7,1,8.5\n":     "shape 3,1 if it is labels, or 4,1",
+		"Wavenumber,a,b\n100,3,4\n101,9,2\n":                      "labels 2 spectra",
+		"code,4.5,1,3\nS1,3.5,1,2\nS2,4,9.5,2\nS3,7,1,8.5\n":      "shape 3,1 if it is labels, or 4,1",
 		"only\nwords\n":                                           "not a table",
 	} {
 		if got := read(t, text); !strings.Contains(got, want) {
@@ -131,6 +170,8 @@ func TestALongTableCrossesBlocks(t *testing.T) {
 }
 
 func FuzzOpen(f *testing.F) {
+	f.Add([]byte(profile))
+	f.Add([]byte("0,1,2\n4.5,3,7\n2.5,9,1\n"))
 	for _, table := range tables {
 		f.Add([]byte(table.text))
 	}
