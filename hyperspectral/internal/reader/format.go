@@ -32,7 +32,7 @@ func (h Header) discard() {
 type Format struct {
 	Parse func(ctx context.Context, f *array.File, how hyperspectral.Reading) (Header, error)
 	// These say which parts of a Reading apply. Variables come with axes and a shape.
-	HasVariables, HasShape, HasBins bool
+	HasVariables, HasBins bool
 	// IsPair is set if Parse looks for a second file.
 	IsPair bool
 }
@@ -97,7 +97,7 @@ func (format Format) header(ctx context.Context, f *array.File, how hyperspectra
 		return Header{}, errors.New("only imzML files can be binned evenly by m/z; other cubes take a list of peaks")
 	case how.Scans != hyperspectral.Scans{} && !format.HasBins:
 		return Header{}, errors.New("only imzML files have scans to choose among")
-	case (how.Variable != "" || how.Axes != "" || how.Shape != nil && !format.HasShape) && !format.HasVariables:
+	case (how.Variable != "" || how.Axes != "" || how.Shape != nil) && !format.HasVariables:
 		return Header{}, errors.New("this format says how its values lie, so it takes no variable, axes or shape")
 	case how.Labels != "":
 		return Header{}, errors.New("only package cubefile reads a file of labels")
