@@ -52,7 +52,7 @@ func parseOptional(text string) (n int, ok bool) {
 	return n, text == "" || err == nil && n > 0
 }
 
-// parseSpan reads a number, or two parted by a hyphen. Either may be negative.
+// parseSpan reads a number, or two separated by a hyphen. Either may be negative.
 func parseSpan(text string) (from, to float64, ok bool) {
 	if only, err := strconv.ParseFloat(text, 64); err == nil {
 		return only, only, !math.IsNaN(only)

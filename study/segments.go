@@ -170,7 +170,7 @@ func (s *Segments) String() string {
 	switch {
 	case found.Confusion != nil:
 		overall, balanced := s.Accuracy()
-		text = fmt.Sprintf("%d classes. Cross-validated on spatial blocks, %.1f%% of the examples are classed rightly, "+
+		text = fmt.Sprintf("%d classes. Cross-validated on spatial blocks, %.1f%% of the examples are classified correctly, "+
 			"and %.1f%% of those of the average class", len(found.Segments), 100*overall, 100*balanced)
 	case found.Found > len(found.Segments):
 		text += fmt.Sprintf(", left of %d after merging or deleting", found.Found)

@@ -84,7 +84,7 @@ func sliceVar(flags *pflag.FlagSet, slice *hyperspectral.Slice, usage string) {
 	}}, "slice", usage)
 }
 
-// parseWholes reads numbers parted by commas or by x.
+// parseWholes reads numbers separated by commas or by x.
 func parseWholes(text string) (numbers []int, err error) {
 	for field := range strings.SplitSeq(strings.NewReplacer("X", ",", "x", ",", "×", ",").Replace(text), ",") {
 		n, err := strconv.Atoi(strings.TrimSpace(field))
@@ -96,7 +96,7 @@ func parseWholes(text string) (numbers []int, err error) {
 	return numbers, nil
 }
 
-// listedNames parts each of a flag's values at its commas, unless it is one of the known names as it stands.
+// listedNames splits each of a flag's values at its commas, unless it is one of the known names as it stands.
 func listedNames(values, known []string) (names []string) {
 	for _, value := range values {
 		if slices.Contains(known, value) {

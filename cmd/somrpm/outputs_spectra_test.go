@@ -328,7 +328,7 @@ func confusionPlace(figure kit.Figure, known, given string) kit.Point {
 	return kit.Point{X: labels(given)[1].Centre().X, Y: labels(known)[0].Centre().Y}
 }
 
-// accuracyOf returns the share that is classed rightly, and the mean of that over the classes.
+// accuracyOf returns the share that is classified correctly, and the mean of that over the classes.
 func accuracyOf(confusion [][]float64) (overall, balanced float64) {
 	all := floats.Sum(slices.Concat(confusion...))
 	for i, row := range confusion {

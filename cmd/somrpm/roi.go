@@ -142,7 +142,7 @@ func (s *selector) edit(m *somrpm.SOMRPMModel, name string, flags *pflag.FlagSet
 	return err
 }
 
-// mergedParts also takes names parted by commas, and any region that has the result's name already.
+// mergedParts also takes names separated by commas, and any region that has the result's name already.
 func (s *selector) mergedParts(m *somrpm.SOMRPMModel, name string) []string {
 	parts := listedNames(s.parts, regionNames(m))
 	if slices.Contains(regionNames(m), name) && !slices.Contains(parts, name) {

@@ -69,7 +69,7 @@ func commaOrNone(lines []string, wanted int) (rune, error) {
 	return ',', nil
 }
 
-// splitLine takes a newline as the separator of a line that has none. Numbers may still be parted by spaces.
+// splitLine takes a newline as the separator of a line that has none. Numbers may still be separated by spaces.
 func splitLine(line string, separator rune) []string {
 	fields, bare := strings.Fields(line), strings.TrimSpace(line)
 	if strings.Contains(bare, " ") && !cells.Grouped.MatchString(bare) &&

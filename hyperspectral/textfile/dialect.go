@@ -95,7 +95,7 @@ type line struct {
 }
 
 var errNoNumbers = fault.Unsupported(
-	"it is not a table of numbers, in two or more columns that are parted by tabs, commas, semicolons or spaces")
+	"it is not a table of numbers, in two or more columns that are separated by tabs, commas, semicolons or spaces")
 
 // findDialect takes whole lines. It goes by the last few, since the first may be a title.
 func findDialect(head string) (d dialect, err error) {

@@ -116,7 +116,7 @@ func (g *Grouping) number(all cloud, common, rare [][]float64) {
 	}
 }
 
-// Cut parts some points into at most a number of groups, by k-means. A point with no weight may be nil, and gets −1.
+// Cut splits some points into at most a number of groups, by k-means. A point with no weight may be nil, and gets −1.
 func Cut(ctx context.Context, points [][]float64, weights []float64, most int) ([]int, error) {
 	var weighed []int
 	for k, weight := range weights {

@@ -117,7 +117,7 @@ func Effects(c *roi.Comparison) (*Figure, error) {
 	return stack(330+48*len(top), p), nil
 }
 
-// Confusion charts how cross-validation classed each region's pixels.
+// Confusion charts how cross-validation classified each region's pixels.
 func Confusion(c *roi.Comparison) (*Figure, error) {
 	names, err := regionNames(c)
 	if err != nil {

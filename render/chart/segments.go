@@ -194,11 +194,11 @@ func (c canvas) effectCell(b box, size float64) {
 	c.text(text, (b.left+b.right)/2, (b.top+b.bottom)/2, centre, textSize, letters)
 }
 
-// ClassConfusion charts how cross-validation classed each class's examples.
+// ClassConfusion charts how cross-validation classified each class's examples.
 func ClassConfusion(s *study.Segments) (*Figure, error) {
 	if s == nil || len(s.Segmentation.Confusion) == 0 {
 		return nil, errors.New("there is no classification to chart")
 	}
 	overall, _ := s.Accuracy()
-	return confusion(s.Names, s.Segmentation.Confusion, overall, "Classed as"), nil
+	return confusion(s.Names, s.Segmentation.Confusion, overall, "Classified as"), nil
 }

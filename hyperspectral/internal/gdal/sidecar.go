@@ -79,7 +79,7 @@ func (s Sidecar) NoData(own string) (value string, notes []string) {
 	return value, nil
 }
 
-// ParseTransform reads six numbers, parted by commas or spaces.
+// ParseTransform reads six numbers, separated by commas or spaces.
 func ParseTransform(text string) (t [6]float64, ok bool) {
 	fields := strings.Fields(strings.ReplaceAll(text, ",", " "))
 	if len(fields) != len(t) {
