@@ -93,7 +93,7 @@ func sliceNames(name string, shape hyperspectral.Shape, only hyperspectral.Slice
 		return []string{name + ".png"}
 	}
 	for depth := range shape[2] {
-		names = append(names, fmt.Sprintf("%s-%03d.png", name, depth))
+		names = append(names, fmt.Sprintf("depths/%s-%03d.png", name, depth))
 	}
 	return names
 }

@@ -121,7 +121,7 @@ func TestFitInfoRender(t *testing.T) {
 func TestVolume(t *testing.T) {
 	workspace(t)
 	succeed(t, "fit volume.npy -o out --size 4 --epochs 2")
-	wantFiles(t, "out", "similarity-000.png", "similarity-001.png")
+	wantFiles(t, "out", "depths/similarity-000.png", "depths/similarity-001.png")
 	succeed(t, "render out/model.npz -o side --slice row,7")
 	if got := readPNG("side/similarity.png").Bounds(); got != image.Rect(0, 0, 2, 60) {
 		t.Errorf("bounds %v", got)
@@ -198,7 +198,7 @@ func TestRegionsCompareApply(t *testing.T) {
 	wantFigure(t, "refit/"+stem+"-spectrum", testkit.Must(chart.Spectra(testkit.Must(m.Spectrum(t.Context(), cube, "../=ink")))))
 	succeed(t, "apply refit/model.npz volume.npy -o applied")
 	succeed(t, "apply refit/model.npz volume.npy -o applied")
-	wantFiles(t, "applied", "similarity-001.png", "novelty-001.png", "report.json", stem+"-mask.npy")
+	wantFiles(t, "applied", "depths/similarity-001.png", "depths/novelty-001.png", "report.json", stem+"-mask.npy")
 	succeed(t, "compare applied/model.npz ../=ink --cube volume.npy -o compared")
 	wantFiles(t, "compared", "depths.png")
 

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -52,7 +53,7 @@ func (im fittedImage) eachDepthFile(stem string, visit func(path string, depth i
 		return
 	}
 	for depth := range im.Shape[2] {
-		visit(fmt.Sprintf("%s-%03d.png", stem, depth), depth)
+		visit(fmt.Sprintf("%s/depths/%s-%03d.png", filepath.Dir(stem), filepath.Base(stem), depth), depth)
 	}
 }
 

@@ -24,7 +24,7 @@ import (
 func TestAStudyOfTwoSamples(t *testing.T) {
 	workspace(t)
 	succeed(t, "fit cube.npy volume.npy -o out --size 6 --epochs 10 --pixel-size 2,2,0.5um")
-	wantFiles(t, "out", "samples.png", "cube/similarity.png", "volume/similarity-001.png", "volume/cut-away.png", "volume/novelty.npy")
+	wantFiles(t, "out", "samples.png", "cube/similarity.png", "volume/depths/similarity-001.png", "volume/cut-away.png", "volume/novelty.npy")
 	succeed(t, "segment out/model.npz --cube cube.npy volume.npy -o out --count 3")
 	wantFiles(t, "out", "markers.csv", "areas.csv", "cube/segments.npy", "volume/segment-depths.png", "marker-heat-map.png")
 	succeed(t, "roi out/model.npz drawn --sample volume --circle 20,28,2 -o out")

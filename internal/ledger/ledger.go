@@ -198,9 +198,9 @@ func (l *list) remove(unwanted func(entry) bool, inputs []string) error {
 	return nil
 }
 
-// tidy removes the subfolder that a file was in, if it was the last.
+// tidy removes the subfolders that a file was in, if it was the last.
 func (l *list) tidy(name string) {
-	if dir := filepath.Dir(name); dir != "." {
+	for dir := filepath.Dir(name); dir != "."; dir = filepath.Dir(dir) {
 		_ = os.Remove(l.path(dir))
 	}
 }
