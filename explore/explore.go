@@ -33,7 +33,7 @@ type Options struct {
 	Dir string
 	// KeepOutliers is that of new fits.
 	KeepOutliers bool
-	// Sources and Commands are as in a report.Folder.
+	// Sources and Commands are as in a report.Folder. Any pixel sides in the Sources replace those of each model.
 	Sources  somrpm.Sources
 	Commands func(m *somrpm.SOMRPMModel, path string) []string
 }
@@ -53,7 +53,7 @@ type Explorer struct {
 }
 
 // New returns an explorer of a model, which it does not modify. With a nil model, it starts from
-// the cubes and their earlier fits. It reads all of each cube, to check it.
+// the cubes. It lists any earlier fits and refits too. It reads all of each cube, to check it.
 // The context's limits apply to all that the explorer goes on to do.
 func New(ctx context.Context, model *somrpm.SOMRPMModel, opts Options) (*Explorer, error) {
 	if opts.Cube != nil {
@@ -70,7 +70,7 @@ func New(ctx context.Context, model *somrpm.SOMRPMModel, opts Options) (*Explore
 	if _, err := e.add(ctx, model, opts.Path); err != nil {
 		return nil, err
 	}
-	return e, nil
+	return e, e.addEarlierFits(ctx)
 }
 
 // Models returns a copy of each model with its present regions, in the order in which they were opened or fitted.

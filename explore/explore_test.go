@@ -275,6 +275,11 @@ func TestRefitMakesNewModels(t *testing.T) {
 		}
 	}
 	f.want(200, "/state", "", "model-refit2.npz")
+	corrected := somrpm.Sources{Reading: hyperspectral.Reading{PixelSize: 0.25}}
+	restarted := testkit.Must(explore.New(t.Context(), f.model, explore.Options{Path: f.path, Sources: corrected}))
+	if state := ask(restarted, "/state", "").Body.String(); len(restarted.Models()) != 3 || !strings.Contains(state, `"depth":[0.25,0.25]`) {
+		t.Errorf("after a restart with another pixel size: %s", state)
+	}
 	refitted := testkit.Must(somrpm.Load(strings.Replace(f.path, ".npz", "-refit1.npz", 1)))
 	for pixel, inside := range cubetest.Kept(f.Models()[0].Regions()[0].Mask) {
 		if refitted.Info().Mask.Has(pixel) == inside {

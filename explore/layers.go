@@ -48,6 +48,8 @@ func (r request) figureOptions() (opts report.FigureOptions, err error) {
 		return opts, errNoCube
 	}
 	opts = report.FigureOptions{Layers: []report.Layer{layer}, Cubes: r.cubes, Denoised: r.query.Get("denoised") == "true"}
+	given := r.explorer.opts.Sources.Reading
+	opts.PixelSize, opts.PixelHeight, opts.PixelDepth = given.PixelSize, given.PixelHeight, given.PixelDepth
 	opts.View, _, err = r.view()
 	return opts, err
 }
@@ -132,10 +134,10 @@ func (r request) figure() (*chart.Figure, error) {
 
 // printed gives a figure the query's width, in millimetres, and resolution.
 func (r request) printed(figure *chart.Figure, err error) (*chart.Figure, error) {
-	millimetres, errWidth := r.number("width")
+	millimetres, errWidth := strconv.ParseFloat(cmp.Or(r.query.Get("width"), "0"), 64)
 	dpi, errDPI := r.number("dpi")
 	if err := cmp.Or(err, errWidth, errDPI); err != nil {
 		return nil, err
 	}
-	return figure.Printed(chart.Print{Width: float64(millimetres) / 1000, DPI: float64(dpi)})
+	return figure.Printed(chart.Print{Width: millimetres / 1000, DPI: float64(dpi)})
 }

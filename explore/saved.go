@@ -15,6 +15,7 @@ import (
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/internal/atomicfile"
 	"github.com/somrpm/somrpm/internal/cubeinfo"
+	"github.com/somrpm/somrpm/internal/fault"
 	"github.com/somrpm/somrpm/internal/ledger"
 	"github.com/somrpm/somrpm/report"
 )
@@ -40,14 +41,20 @@ func (e *Explorer) folder() report.Folder {
 
 // addEarlierFits passes over any that cannot be read, or that are of other cubes, and keeps a note of each.
 func (e *Explorer) addEarlierFits(ctx context.Context) error {
-	if e.folder().Dir == "" {
-		return nil
-	}
 	var paths []string
-	for _, cube := range e.opts.Cubes { // they may have been given in another order then
-		paths = append(paths, earlierFits(e.folder().Dir, cubeinfo.Stem(cube.Info(), 0))...)
+	if own := e.opts.Path; own != "" {
+		stem := strings.TrimSuffix(filepath.Base(own), filepath.Ext(own))
+		paths = matching(filepath.Dir(own), stem, refitSuffix.String())
 	}
-	for _, path := range slices.Compact(paths) {
+	if dir := e.folder().Dir; dir != "" {
+		for _, cube := range e.opts.Cubes { // they may have been given in another order then
+			paths = append(paths, earlierFits(dir, cubeinfo.Stem(cube.Info(), 0))...)
+		}
+	}
+	for i, path := range paths {
+		if fault.IsAmong(path, append(paths[:i:i], e.opts.Path)) {
+			continue
+		}
 		m, err := somrpm.LoadContext(ctx, path)
 		if err == nil {
 			_, err = e.add(ctx, m, path)
@@ -76,21 +83,23 @@ func (e *Explorer) title(d *document) string {
 
 // earlierFits lists the models that were saved in a folder for a cube, and their refits, the earliest first.
 func earlierFits(dir, stem string) (paths []string) {
-	matching := func(dir, pattern string) (found []string) {
-		entries, _ := os.ReadDir(dir) // an unreadable folder has none
-		wanted := regexp.MustCompile(pattern)
-		for _, entry := range entries {
-			if wanted.MatchString(strings.ToValidUTF8(entry.Name(), "?")) {
-				found = append(found, filepath.Join(dir, entry.Name()))
-			}
-		}
-		slices.SortStableFunc(found, func(a, b string) int { return cmp.Compare(len(a), len(b)) }) // 9 before 10
-		return found
-	}
-	for _, own := range matching(dir, "^"+regexp.QuoteMeta(strings.ToValidUTF8(stem, "?"))+fitMark+`\d+$`) {
-		paths = append(paths, matching(own, "^model"+refitSuffix.String())...)
+	for _, own := range matching(dir, stem, fitMark+`\d+$`) {
+		paths = append(paths, matching(own, "model", refitSuffix.String())...)
 	}
 	return paths
+}
+
+// matching lists a folder's entries whose names are a stem and then a pattern.
+func matching(dir, stem, pattern string) (found []string) {
+	entries, _ := os.ReadDir(dir) // an unreadable folder has none
+	wanted := regexp.MustCompile("^" + regexp.QuoteMeta(strings.ToValidUTF8(stem, "?")) + pattern)
+	for _, entry := range entries {
+		if wanted.MatchString(strings.ToValidUTF8(entry.Name(), "?")) {
+			found = append(found, filepath.Join(dir, entry.Name()))
+		}
+	}
+	slices.SortStableFunc(found, func(a, b string) int { return cmp.Compare(len(a), len(b)) }) // 9 before 10
+	return found
 }
 
 // saveFit fits into a new folder, and so replaces nothing. If it is cancelled, it leaves no folder.

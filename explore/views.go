@@ -9,6 +9,7 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/cubeinfo"
 	"github.com/somrpm/somrpm/internal/masks"
+	"github.com/somrpm/somrpm/internal/readings"
 	"github.com/somrpm/somrpm/internal/regions"
 	"github.com/somrpm/somrpm/internal/slicing"
 	"github.com/somrpm/somrpm/internal/somcell"
@@ -23,7 +24,7 @@ type object = map[string]any
 
 func (r request) state() (any, error) {
 	m, d := r.model, r.document
-	info, lattice := r.image.Info(), m.SOM.Lattice
+	info, lattice := readings.Override(r.explorer.opts.Sources.Reading, r.image.Info()), m.SOM.Lattice
 	counts, errCounts := r.image.Counts("")
 	usual, err := somrpm.View{}.Resolve(m)
 	if err := cmp.Or(errCounts, err); err != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io/fs"
 	"slices"
 	"strings"
 	"sync"
@@ -33,8 +34,9 @@ func (r request) fits() (any, error) {
 			object{"name": cubeinfo.Stem(cube.Info(), i), "summary": cube.String(), "pixelSides": sidesOf(cube.Info())})
 	}
 	for _, d := range e.all() {
-		m := d.current.Load().model
-		if ids := r.idsByCube(d, m); ids != nil {
+		current := d.follow(r.ctx)
+		m := current.model
+		if ids := r.idsByCube(d, m); ids != nil && !errors.Is(current.trouble, fs.ErrNotExist) {
 			fits = append(fits, object{"ids": ids, "title": e.title(d), "settings": settingsOf(m)})
 		}
 	}

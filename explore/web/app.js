@@ -245,7 +245,8 @@ function chooseTool(tool) {
 /** @param {string} file */
 function save(file) {
   const isWhole = /^(report|pixels)/.test(file) || (!session.dim && /^(similarity|som|histogram)/.test(file));
-  return download({ ...view, region: isWhole ? "" : session.name, file });
+  const asShown = input("log").checked ? file.replace(/^spectrum(?=\.(png|svg))/, "spectrum-log") : file;
+  return download({ ...view, region: isWhole ? "" : session.name, file: asShown });
 }
 
 /** @param {KeyboardEvent} event */

@@ -102,6 +102,13 @@ async function follow(started) {
 }
 
 select("preset").onchange = () => (input("steps").value = chosenKind()?.steps ?? "");
+// Another tab may have fitted meanwhile.
+window.onfocus = () => task(async () => {
+  const { fits } = /** @type {Fits} */ (await get("fits", {}));
+  if (JSON.stringify(fits) === JSON.stringify(bench.fits)) return; // a click may be under way
+  bench.fits = fits;
+  showFits();
+});
 select("sample").onchange = refreshLook;
 element("recipe", HTMLFormElement).onsubmit = (event) => {
   event.preventDefault();
