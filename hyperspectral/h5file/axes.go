@@ -28,6 +28,8 @@ var roleNames = []struct {
 	*regexp.Regexp
 }{
 	{reader.Channel, regexp.MustCompile(`(?i)^(c|labels)$|channel|band|spectr|` + quantities)},
+	{reader.Row, regexp.MustCompile(`^R_?x$`)}, // in py4DSTEM, x runs down the image
+	{reader.Col, regexp.MustCompile(`^R_?y$`)},
 	{reader.Row, words("y|rows?|height|" + northward)},
 	{reader.Col, words("x|col(umn)?s?|width|" + eastward)},
 	{reader.Depth, words("z|depth")},
