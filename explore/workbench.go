@@ -76,7 +76,10 @@ type settings struct {
 func settingsOf(m *somrpm.SOMRPMModel) settings {
 	o := m.SOM.Options
 	usual, _ := somrpm.View{}.Resolve(m) // the model has been checked
-	return settings{m.Info().LabelKind, steplist.Text(m.Steps()), o.Rows, o.Epochs, o.Seed, append(m.Rigidities(), 0)[0], usual.Scheme}
+	return settings{
+		Axis: m.Info().LabelKind, Steps: steplist.Text(m.Steps()), Size: o.Rows, Epochs: o.Epochs, Seed: o.Seed,
+		Rigidity: append(m.Rigidities(), 0)[0], Scheme: usual.Scheme,
+	}
 }
 
 func (s settings) recipe(pixels int) (recipe somrpm.Recipe, err error) {

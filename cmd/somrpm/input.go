@@ -66,7 +66,8 @@ func (in *input) defineReading(flags *pflag.FlagSet) {
 		"",
 		"a text or CSV `FILE` with a label for each channel, or a model that has them",
 	)
-	flags.StringVar(&how.LabelKind, "axis", "", "the `NAME` of labels that the file does not name, as in 'Wavelength (µm)'")
+	flags.StringVar(&how.LabelKind, "axis", "",
+		"the `NAME` of labels that the file does not name, as in 'Wavelength (µm)'")
 	flags.Var(parsed{"X[,Y[,Z]]", func(text string) error { return parsePixelSize(text, how) }},
 		"pixel-size", "a pixel's width, and perhaps its height and depth, as in 2.5um or 50,200um")
 	nameVar(flags, &how.Scans.Polarity, "polarity", "read only the positive or the negative scans of an imzML file")
