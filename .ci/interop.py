@@ -151,7 +151,7 @@ def round_trips_by_tifffile(out: Path) -> None:
         path = out / f"trip-bare-{name}.tif"
         tifffile.imwrite(path, bare)
         refusal = subprocess.run([sys.argv[1], "info", path], capture_output=True, text=True, check=False).stderr
-        expect(path.name, "--axes row,col,channel" in refusal, True)
+        expect(path.name, "axes row,col,channel" in refusal and "--axes" in refusal, True)
         reads(path, bare, "--axes", "row,col,channel")
     for orientation in range(1, 9):  # Pillow says what upright is
         path, tags = out / f"trip-turned{orientation}.tif", [(274, "H", 1, orientation, False)]

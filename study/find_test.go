@@ -60,6 +60,8 @@ func TestOneMaterialHasOneSegmentAndNoMarkers(t *testing.T) {
 	trials, recipe := 11, somrpm.Recipe{SOM: som.Options{Size: 8, Epochs: 8}, SOMOnly: true}
 	if _, err := fmt.Sscan(os.Getenv("SOMRPM_TRIALS"), &trials); err == nil {
 		recipe.SOM = som.Options{Epochs: 30}
+	} else if testing.Short() {
+		trials = len(noises)
 	}
 	var wrong []string
 	for seed := range uint64(trials) {
@@ -125,6 +127,9 @@ func TestPlantedMaterialsAreFound(t *testing.T) {
 			shares: func(_, col int) [3]float64 { return [3]float64{0, float64(col / 16), float64(2 - col/16)} }},
 	} {
 		for kind, noise := range noises {
+			if testing.Short() && kind != seed%len(noises) {
+				continue
+			}
 			rng := testkit.Rand(uint64(3*seed + kind))
 			pure := testkit.Fill(3, channels, func(i, _ int) float64 { return []float64{15, 100, 100}[i] * math.Exp(rng.NormFloat64()) })
 			var truth []int
@@ -153,6 +158,9 @@ func TestTheNoiseShareIsNotFlatteredByDenoising(t *testing.T) {
 		return testkit.Must(study.Assess(t.Context(), fit(t, steps, cube), hyperspectral.Cubes{cube})).Causes
 	}
 	for seed := range uint64(3) {
+		if testing.Short() && seed > 0 {
+			break
+		}
 		if got := share("denoise,tic,sqrt", oneMaterial(2*seed)); *got.Noise < 0.8 {
 			t.Errorf("seed %d: denoised noise has a share of %v", seed, *got.Noise)
 		}

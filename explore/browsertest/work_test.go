@@ -141,7 +141,8 @@ func TestOwnEditsAreNotRefusedWhileTheStateIsLate(t *testing.T) {
 		invert.click();
 		return true;
 	})()`)
-	p.await("#history", "tuning")
+	p.await("#top-p-value", "0.5")
+	p.do()
 	p.want("region 1", somrpm.View{}, roi.Options{Invert: true, TopP: 0.5}, roi.Rectangle{X0: 5, Y0: 26, X1: 11, Y1: 29})
 
 	p.typeName("wall")
