@@ -29,7 +29,7 @@ func readIons(
 			}
 		}
 	}
-	if ions.Corrects(normalisation) {
+	if steplist.RemovesBackground(normalisation) {
 		treatment += ", corrected"
 	}
 	read, err := ions.Read(ctx, shown, normalisation, formulas)

@@ -9,7 +9,6 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/isotopes"
-	"github.com/somrpm/somrpm/internal/parallel"
 	"github.com/somrpm/somrpm/internal/phases"
 	"github.com/somrpm/somrpm/internal/sheet"
 	"github.com/somrpm/somrpm/internal/steplist"
@@ -153,19 +152,18 @@ func (c *Chemistry) summarise(
 	if err := budget.Require(ctx, "the segments' spectra", bytes); err != nil {
 		return err
 	}
-	samples, _ := spectra.Dims()
-	size, partial := (samples+parts-1)/parts, make([]summaries, parts)
-	err = parallel.Ranges(ctx, parallel.Workers(ctx), samples, size, func(_, from, to int) error {
+	partial := make([]summaries, parts)
+	err = tabular.ScanParts(ctx, spectra, parts, func(part int) tabular.RowVisitor {
 		own := newSummaries(len(c.Names))
-		partial[from/size] = own
-		return tabular.ScanRows(ctx, tabular.Rows(spectra, from, to), 1, func(_, i int, spectrum []float64) {
-			segment := c.Of[image.Neuron(spectra.Pixel(from+i))]
+		partial[part] = own
+		return func(row int, spectrum []float64) {
+			segment := c.Of[image.Neuron(spectra.Pixel(row))]
 			own.measured[segment].Add(spectrum)
 			// A blank has no composition to normalise.
 			if len(c.Normalisation) > 0 && slices.ContainsFunc(spectrum, func(v float64) bool { return v != 0 }) {
 				own.normalised[segment].Add(normalise(spectrum))
 			}
-		})
+		}
 	})
 	for _, part := range partial {
 		for i := range part.measured {

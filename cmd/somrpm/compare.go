@@ -42,8 +42,7 @@ between groups of samples. The sample is the replicate.`,
 	c.output.define(cmd)
 	flags := cmd.Flags()
 	c.defineReading(flags)
-	cubesVar(cmd, &c.cubes, "")
-	_ = cmd.MarkFlagRequired("cube") // it fails only for an undefined flag
+	requiredCubesVar(cmd, &c.cubes)
 	flags.StringVar(&c.opts.Within, "within", "", "take only the pixels of the region or sample of this `NAME`")
 	flags.Float64Var(&c.opts.Shrinkage, "shrinkage", 0, "of the covariance, in (0, 1] (default: by the Ledoit-Wolf rule)")
 	flags.BoolVar(&c.opts.DropShared, "drop-shared", false, "leave out the pixels that are in more than one region")

@@ -224,6 +224,11 @@ func cubesVar(cmd *cobra.Command, paths *[]string, usage string) {
 	cmd.Flags().StringArrayVar(paths, "cube", nil, "the model's `CUBE`, or each of several"+usage)
 }
 
+func requiredCubesVar(cmd *cobra.Command, paths *[]string) {
+	cubesVar(cmd, paths, "")
+	_ = cmd.MarkFlagRequired("cube") // it fails only for an undefined flag
+}
+
 // splitCubes moves to the cubes those of some arguments that are files, and not names in the model.
 func splitCubes(m *somrpm.SOMRPMModel, args []string, cubes *[]string) (names []string) {
 	known := regionNames(m)

@@ -35,8 +35,7 @@ func likeCommand() *cobra.Command {
 		},
 	}
 	l.defineReading(cmd.Flags())
-	cubesVar(cmd, &l.cubes, "")
-	_ = cmd.MarkFlagRequired("cube") // it fails only for an undefined flag
+	requiredCubesVar(cmd, &l.cubes)
 	cmd.Flags().IntVar(&l.top, "top", 10, "list at most `N` channels")
 	return cmd
 }

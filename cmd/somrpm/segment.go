@@ -55,8 +55,7 @@ name and colour. Any other that has been renamed, tuned or merged stays as an or
 	s.output.define(cmd)
 	flags := cmd.Flags()
 	s.defineReading(flags)
-	cubesVar(cmd, &s.cubes, "")
-	_ = cmd.MarkFlagRequired("cube") // it fails only for an undefined flag
+	requiredCubesVar(cmd, &s.cubes)
 	flags.IntVar(&s.grouping.Count, "count", 0, "the number of segments (default: chosen from the data)")
 	flags.StringArrayVar(&s.classes, "classes", nil,
 		"learn from `LABELS`: a label image for each cube, in the same order; some regions' names; "+

@@ -40,8 +40,7 @@ func unmixCommand() *cobra.Command {
 	u.output.define(cmd)
 	flags := cmd.Flags()
 	u.defineReading(flags)
-	cubesVar(cmd, &u.cubes, "")
-	_ = cmd.MarkFlagRequired("cube") // it fails only for an undefined flag
+	requiredCubesVar(cmd, &u.cubes)
 	flags.IntVar(&u.opts.Count, "count", 0, "number of pure spectra to find (default: chosen by held-out data)")
 	flags.StringSliceVar(&u.opts.Regions, "regions", nil, "take the mean spectra of the regions of these `NAMES` as pure")
 	flags.StringVar(&u.spectra, "spectra", "", "a `FILE` with a known spectrum in each row, such as endmembers.csv")

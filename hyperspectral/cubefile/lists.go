@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
 	"strconv"
@@ -60,21 +59,11 @@ func readList(path string, wanted int) ([]string, error) {
 
 // readTable returns a file's cells.
 func readTable(path string, wanted int) ([][]string, error) {
-	f, size, err := fault.OpenFile(path)
+	text, err := cells.ReadFile(path, maxListBytes)
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close()
-	if size > maxListBytes {
-		return nil, fault.Unsupported("it is larger than the limit of %d bytes", maxListBytes)
-	}
-	text, err := io.ReadAll(cells.Decoded(f))
-	if err == nil && slices.Contains(text, 0) {
-		return nil, cells.ErrNotUnicode
-	} else if err != nil {
-		return nil, err
-	}
-	return splitTable(string(text), wanted)
+	return splitTable(text, wanted)
 }
 
 var (

@@ -22,6 +22,23 @@ func Decoded(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
 
+// ReadFile returns the whole of a small text file, Decoded. It refuses one that has more than some bytes.
+func ReadFile(path string, mostBytes int64) (string, error) {
+	f, size, err := fault.OpenFile(path)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	if size > mostBytes {
+		return "", fault.Unsupported("it is larger than the limit of %d bytes", mostBytes)
+	}
+	text, err := io.ReadAll(Decoded(f))
+	if err == nil && slices.Contains(text, 0) {
+		return "", ErrNotUnicode
+	}
+	return string(text), err
+}
+
 // ErrNotUnicode is for text in an older encoding, or in UTF-16 without its mark.
 var ErrNotUnicode = fault.Unsupported("it is not Unicode text: save it as CSV UTF-8")
 

@@ -3,7 +3,6 @@ package design
 import (
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -14,19 +13,11 @@ import (
 // Load reads a table with the columns sample, group and perhaps batch or pair, as a spreadsheet saves it.
 func Load(path string) (Design, error) {
 	const mostBytes = 1 << 20
-	f, size, err := fault.OpenFile(path)
+	text, err := cells.ReadFile(path, mostBytes)
 	if err != nil {
 		return nil, fault.Named(path, err)
 	}
-	defer f.Close()
-	if size > mostBytes {
-		return nil, fault.Named(path, fault.Unsupported("it is larger than the limit of %d bytes", mostBytes))
-	}
-	text, err := io.ReadAll(cells.Decoded(f))
-	if err != nil {
-		return nil, fault.Named(path, err)
-	}
-	d, err := parse(string(text))
+	d, err := parse(text)
 	if err != nil {
 		return nil, fault.Named(path, err)
 	}
@@ -34,9 +25,6 @@ func Load(path string) (Design, error) {
 }
 
 func parse(text string) (d Design, err error) {
-	if strings.ContainsRune(text, 0) {
-		return nil, cells.ErrNotUnicode
-	}
 	var h *header
 	for number := 1; text != "" && err == nil; number++ {
 		var line string

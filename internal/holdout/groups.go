@@ -10,7 +10,6 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/somrpm/somrpm/internal/budget"
-	"github.com/somrpm/somrpm/internal/parallel"
 	"github.com/somrpm/somrpm/internal/tabular"
 )
 
@@ -40,7 +39,6 @@ func (g *Group) Add(other Group) {
 func (g Group) Brightness() float64 { return g.Gain / float64(max(g.Pixels, 1)) }
 
 // Sums reads every pixel, and sums them in groups, of which each neuron has one, or −1 for none.
-// It does so in fixed parts, so that no figure depends on the number of threads.
 func (s *Split) Sums(ctx context.Context, groupOf []int) ([]Group, error) {
 	const parts = 4
 	all := make([]Group, slices.Max(groupOf)+1)
@@ -52,16 +50,15 @@ func (s *Split) Sums(ctx context.Context, groupOf []int) ([]Group, error) {
 		if err != nil {
 			return nil, err
 		}
-		samples, _ := spectra.Dims()
-		size, partial := (samples+parts-1)/parts, make([][]Group, parts)
-		err = parallel.Ranges(ctx, parallel.Workers(ctx), samples, size, func(_, from, to int) error {
+		partial := make([][]Group, parts)
+		err = tabular.ScanParts(ctx, spectra, parts, func(part int) tabular.RowVisitor {
 			own := make([]Group, len(all))
-			partial[from/size] = own
-			return tabular.ScanRows(ctx, tabular.Rows(spectra, from, to), 1, func(_, i int, spectrum []float64) {
-				if group := groupOf[image.Neuron(spectra.Pixel(from+i))]; group >= 0 {
+			partial[part] = own
+			return func(row int, spectrum []float64) {
+				if group := groupOf[image.Neuron(spectra.Pixel(row))]; group >= 0 {
 					own[group].Add(s.groupOfOne(tabular.Pick(spectrum, s.channels)))
 				}
-			})
+			}
 		})
 		if err != nil {
 			return nil, err

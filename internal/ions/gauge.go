@@ -10,12 +10,6 @@ import (
 	"github.com/somrpm/somrpm/internal/steplist"
 )
 
-// Corrects reports whether a normalisation takes off a baseline, which would otherwise be all that
-// an image shows. Every formula then follows it, whether or not it asks to.
-func Corrects(normalisation hyperspectral.Steps) bool {
-	return steplist.Has(normalisation, hyperspectral.Baseline) || steplist.Has(normalisation, hyperspectral.Derivative)
-}
-
 // A basis turns a measured spectrum into a normalised one, in the same channels.
 type basis struct {
 	steps hyperspectral.Steps
@@ -57,7 +51,8 @@ type gauge struct {
 }
 
 func (b basis) gauge(f Formula) (gauge, error) {
-	g := gauge{above: f.above.channels(), below: f.below.channels(), isNormalised: Corrects(b.steps)}
+	// A baseline would be all that an image shows, so every formula follows steps that take it off.
+	g := gauge{above: f.above.channels(), below: f.below.channels(), isNormalised: steplist.RemovesBackground(b.steps)}
 	if !f.Normalised {
 		return g, nil
 	}

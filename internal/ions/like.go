@@ -12,7 +12,6 @@ import (
 
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/budget"
-	"github.com/somrpm/somrpm/internal/parallel"
 	"github.com/somrpm/somrpm/internal/tabular"
 )
 
@@ -130,7 +129,7 @@ func (t *tally) read(ctx context.Context, cube *hyperspectral.Cube) error {
 	if err != nil {
 		return err
 	}
-	samples, channels := spectra.Dims()
+	_, channels := spectra.Dims()
 	if t.origin == nil {
 		first := make([]float64, channels)
 		if err := spectra.ReadRows(first, 0); err != nil {
@@ -138,12 +137,12 @@ func (t *tally) read(ctx context.Context, cube *hyperspectral.Cube) error {
 		}
 		t.origin = t.shown(make([]float64, channels), first)
 	}
-	size, partial := (samples+parts-1)/parts, make([][]products, parts)
+	partial := make([][]products, parts)
 	originSum := sumOf(t.origin, t.gauge.above)
-	err = parallel.Ranges(ctx, parallel.Workers(ctx), samples, size, func(_, from, to int) error {
+	err = tabular.ScanParts(ctx, spectra, parts, func(part int) tabular.RowVisitor {
 		own, scratch := make([]products, channels), make([]float64, channels)
-		partial[from/size] = own
-		return tabular.ScanRows(ctx, tabular.Rows(spectra, from, to), 1, func(_, _ int, measured []float64) {
+		partial[part] = own
+		return func(_ int, measured []float64) {
 			if t.gauge.dividesBySignal && t.isNearlyEmpty(measured) {
 				return
 			}
@@ -152,7 +151,7 @@ func (t *tally) read(ctx context.Context, cube *hyperspectral.Cube) error {
 			for channel, y := range spectrum {
 				own[channel].add(x, y-t.origin[channel])
 			}
-		})
+		}
 	})
 	for _, part := range partial {
 		for channel := range part {

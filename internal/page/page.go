@@ -118,9 +118,7 @@ type Chart struct {
 // Write writes the page as one file that needs no network.
 func Write(w io.Writer, c Contents) error {
 	p := &page{
-		Warnings: Warnings(
-			c.Assessment,
-		),
+		Warnings: Warnings(c.Assessment),
 		Scores:   scoresOf(c.Assessment),
 		Methods:  methods(c.Assessment, c.Segments),
 		Commands: c.Commands,

@@ -33,8 +33,7 @@ type Sample struct {
 func New(ctx context.Context, images []holdout.Image, neurons int, steps hyperspectral.Steps) (s *Sample, err error) {
 	s = &Sample{width: images[0].Channels, isDenoised: steplist.Has(steps, hyperspectral.Denoise)}
 	normalisation := steplist.Normalisation(steps)
-	changesShape := func(kind hyperspectral.StepKind) bool { return steplist.Has(normalisation, kind) }
-	if changesShape(hyperspectral.Baseline) || changesShape(hyperspectral.Derivative) || changesShape(hyperspectral.SNV) {
+	if steplist.RemovesBackground(normalisation) || steplist.Has(normalisation, hyperspectral.SNV) {
 		if s.shape, err = normalisation.Operation(s.width); err != nil {
 			return nil, err
 		}

@@ -112,9 +112,14 @@ func RemovesGain(steps hyperspectral.Steps) bool {
 		Has(steps, hyperspectral.L2) || Has(steps, hyperspectral.SNV)
 }
 
+// RemovesBackground reports whether some steps take a baseline off each spectrum.
+func RemovesBackground(steps hyperspectral.Steps) bool {
+	return Has(steps, hyperspectral.Baseline) || Has(steps, hyperspectral.Derivative)
+}
+
 // Background returns those of the Normalisation that take a baseline out and leave the gain, or nil if none does.
 func Background(steps hyperspectral.Steps) hyperspectral.Steps {
-	if !Has(steps, hyperspectral.Baseline) && !Has(steps, hyperspectral.Derivative) {
+	if !RemovesBackground(steps) {
 		return nil
 	}
 	return slices.DeleteFunc(Normalisation(steps), func(s hyperspectral.Step) bool {

@@ -92,6 +92,20 @@ func ScanRows(ctx context.Context, source Source, workers int, visit func(worker
 	})
 }
 
+// A RowVisitor is given rows, with their numbers.
+type RowVisitor = func(row int, values []float64)
+
+// ScanParts cuts the rows into up to a number of parts, and gives each part's rows in order to the visitor that
+// start returns for it. So sums that are kept by part, and merged in order, do not depend on the number of threads.
+func ScanParts(ctx context.Context, source Source, parts int, start func(part int) RowVisitor) error {
+	rows, _ := source.Dims()
+	size := (rows + parts - 1) / parts
+	return parallel.Ranges(ctx, parallel.Workers(ctx), rows, size, func(_, from, to int) error {
+		visit := start(from / size)
+		return ScanRows(ctx, Rows(source, from, to), 1, func(_, i int, values []float64) { visit(from+i, values) })
+	})
+}
+
 // Rows returns some consecutive rows of a source.
 func Rows(source Source, from, to int) Source { return stretch{source, from, to} }
 
