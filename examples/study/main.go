@@ -56,11 +56,14 @@ func run(ctx context.Context, dir string) error {
 		return err
 	}
 
-	// Like is set against like: the second largest segment is the cytoplasm.
+	// Like is set against like. The drug gives the treated cytoplasm a segment of its own, beside the control's.
 	if _, err := segments.Keep(m); err != nil {
 		return err
 	}
-	comparison, err := study.Compare(ctx, m, cubes, study.CompareOptions{Within: "segment 1"}, "treated", "control")
+	if _, err := m.MergeROI("cytoplasm", "segment 2", "segment 3"); err != nil {
+		return err
+	}
+	comparison, err := study.Compare(ctx, m, cubes, study.CompareOptions{Within: "cytoplasm"}, "treated", "control")
 	if err != nil {
 		return err
 	}
