@@ -25,11 +25,22 @@ func BenchmarkSerialShare(b *testing.B) {
 	ctx, path := b.Context(), filepath.Join(b.TempDir(), "cube.npy")
 	made := testkit.Must(hyperspectral.NewPhantom(hyperspectral.PhantomOptions{Rows: 960, Cols: 800, Channels: 963}))
 	testkit.Check(cubefile.Save(ctx, path, made.Cube))
+	for _, pipeline := range []string{"none", "denoise,poisson", "tic,sqrt", "poisson", "standardise"} {
+		recipe := somrpm.Recipe{SOMOnly: true}
+		if pipeline != "none" {
+			recipe.Steps = testkit.Must(hyperspectral.ParseSteps(pipeline))
+		}
+		b.Run(pipeline, func(b *testing.B) { traceFits(b, path, recipe) })
+	}
+}
+
+func traceFits(b *testing.B, path string, recipe somrpm.Recipe) {
+	ctx := b.Context()
 	for b.Loop() {
 		var recorded bytes.Buffer
 		testkit.Check(trace.Start(&recorded))
 		trace.WithRegion(ctx, "fit", func() {
-			testkit.Must(somrpm.Fit(ctx, cubefile.Path(path), somrpm.Recipe{SOMOnly: true}))
+			testkit.Must(somrpm.Fit(ctx, cubefile.Path(path), recipe))
 		})
 		trace.Stop()
 		serial, loops := readLoops(&recorded)

@@ -54,17 +54,20 @@ func newJob(
 	}
 	// The search's coordinates come first, since they spare most reads.
 	forSearch := min(useful, spare/4*3)
-	var forSamples int64
+	var forSamples table.Budget
 	if reread {
-		forSamples = spare - forSearch
+		forSamples = table.Budget{Any: spare - forSearch, Small: spare - search.Frugal(n, channels, lattice.Len())}
 	}
 
-	var held *table.Table
-	if ready, ok := samples.(prepared); ok {
-		held = ready.held
-	} else if held, err = table.Load(ctx, samples, level, workers, forSamples); err != nil {
-		return nil, err
+	ready, isPrepared := samples.(prepared)
+	held := ready.held
+	if !isPrepared {
+		if held, err = table.Load(ctx, samples, level, workers, forSamples); err != nil {
+			return nil, err
+		}
+		forSearch = 0
 	}
+	forSearch = max(forSearch, spare-held.Bytes)
 	r := readers{samples: held}
 	for range workers {
 		r.cursors = append(r.cursors, held.NewCursor())
@@ -72,7 +75,7 @@ func newJob(
 	return &job{
 		lattice,
 		r,
-		&cpuEngine{Searcher: search.New(held, workers, forSearch), readers: r, neurons: lattice.Len()},
+		&cpuEngine{Searcher: search.New(held, lattice.Cols, workers, forSearch), readers: r, neurons: lattice.Len()},
 	}, nil
 }
 

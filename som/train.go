@@ -31,7 +31,7 @@ func (p Progress) Weights() *mat.Dense { return p.weights.Dense() }
 //
 // The samples are a table of samples × channels, in memory or not: a cube's Spectra, or Matrix of any gonum matrix.
 // Training keeps a compact copy of as many rows as its memory limit allows. Samples
-// with a method InMemory() that returns true are copied only where they are sparse.
+// with a method InMemory() that returns true are copied only where they are sparse, or few.
 func Train(ctx context.Context, samples hyperspectral.Source, opts Options) (*Model, error) {
 	return train(ctx, samples, opts, kernel.Best())
 }

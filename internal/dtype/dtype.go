@@ -44,12 +44,8 @@ type number interface {
 
 func codecOf[T number]() codec {
 	return codec{
-		size: int(unsafe.Sizeof(T(0))),
-		decode: func(dst []float64, src []byte) {
-			for i, v := range View[T](src)[:len(dst)] {
-				dst[i] = float64(v)
-			}
-		},
+		size:   int(unsafe.Sizeof(T(0))),
+		decode: func(dst []float64, src []byte) { kernel.Widen(level, dst, View[T](src)[:len(dst)]) },
 		encode: func(dst []byte, src []float64) {
 			elements := View[T](dst)[:len(src)]
 			for i, v := range src {
@@ -72,11 +68,7 @@ var codecs = map[Type]codec{
 	Int64:   codecOf[int64](),
 	Uint64:  codecOf[uint64](),
 	Float64: codecOf[float64](),
-	Float32: {
-		4,
-		func(dst []float64, src []byte) { level.Widen(dst, View[float32](src)[:len(dst)]) },
-		codecOf[float32]().encode,
-	},
+	Float32: codecOf[float32](),
 	Float16: {2, decodeHalves, nil},
 }
 

@@ -265,86 +265,215 @@ neuron:
 	VZEROUPPER
 	RET
 
-// func sweepAVX512(leaders *Leaders, scores, bias, weights *float32, stride int, index *int32, values *float32, terms int, margin *float32)
-// It equals sweepGo.
-TEXT ·sweepAVX512(SB), NOSPLIT, $0-72
-	MOVQ leaders+0(FP), AX
-	MOVQ scores+8(FP), BX
+// func sweepSparseAVX512(scores, bests, bias, weights *float32, runs *run, spans *span, picked *int32, count int)
+// It equals sweepSparseGo.
+TEXT ·sweepSparseAVX512(SB), NOSPLIT, $0-64
+	MOVQ scores+0(FP), AX
+	MOVQ bests+8(FP), BX
 	MOVQ bias+16(FP), CX
 	MOVQ weights+24(FP), DX
-	MOVQ stride+32(FP), SI
-	MOVQ index+40(FP), DI
-	MOVQ values+48(FP), R8
-	MOVQ terms+56(FP), R9
-	MOVQ margin+64(FP), R10
-	VMOVUPD 0(CX), Z0
-	VMOVUPD 64(CX), Z1
-	VMOVUPD 128(CX), Z2
-	VMOVUPD 192(CX), Z3
-	VMOVUPD 256(CX), Z4
+	MOVQ runs+32(FP), SI
+	MOVQ spans+40(FP), DI
+	MOVQ picked+48(FP), R8
+	MOVQ count+56(FP), R9
 
-term:
-	MOVLQSX 0(DI), R11
-	IMULQ SI, R11
-	ADDQ DX, R11
-	VBROADCASTSS 0(R8), Z5
-	VMOVUPD 0(R11), Z6
-	VFMADD231PS Z6, Z5, Z0
-	VMOVUPD 64(R11), Z6
-	VFMADD231PS Z6, Z5, Z1
-	VMOVUPD 128(R11), Z6
-	VFMADD231PS Z6, Z5, Z2
-	VMOVUPD 192(R11), Z6
-	VFMADD231PS Z6, Z5, Z3
-	VMOVUPD 256(R11), Z6
-	VFMADD231PS Z6, Z5, Z4
-	ADDQ $4, DI
+row:
+	MOVQ $8, R11
+	MOVLQSX 0(R8), R12
+	IMULQ R11, R12
+	ADDQ DI, R12
+	MOVQ runs+32(FP), SI
+	MOVQ $24, R11
+	MOVLQSX 0(R12), R10
+	IMULQ R11, R10
+	ADDQ SI, R10
+	MOVLQSX 4(R12), R11
+	VMOVUPD 0(CX), Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+
+run:
+	MOVQ 0(R10), SI
+	VBROADCASTF32X4 8(R10), Z4
+	MOVWLZX SI, R12
+	SHRQ $16, SI
+	SHLQ $6, R12
+	VPERMILPS $0, Z4, Z5
+	VFMADD231PS 0(DX)(R12*1), Z5, Z0
+	MOVWLZX SI, R12
+	SHRQ $16, SI
+	SHLQ $6, R12
+	VPERMILPS $85, Z4, Z5
+	VFMADD231PS 0(DX)(R12*1), Z5, Z1
+	MOVWLZX SI, R12
+	SHRQ $16, SI
+	SHLQ $6, R12
+	VPERMILPS $170, Z4, Z5
+	VFMADD231PS 0(DX)(R12*1), Z5, Z2
+	MOVWLZX SI, R12
+	SHRQ $16, SI
+	SHLQ $6, R12
+	VPERMILPS $255, Z4, Z5
+	VFMADD231PS 0(DX)(R12*1), Z5, Z3
+	ADDQ $24, R10
+	DECQ R11
+	JNZ run
+
+	// Add up the chains.
+	VADDPS Z1, Z0, Z0
+	VADDPS Z2, Z0, Z0
+	VADDPS Z3, Z0, Z0
+	VMOVUPD Z0, 0(AX)
+	VEXTRACTF64X4 $1, Z0, Y5
+	VMAXPS Y5, Y0, Y0
+	VEXTRACTF128 $1, Y0, X5
+	VMAXPS X5, X0, X0
+	VPERMILPS $78, X0, X5
+	VMAXPS X5, X0, X0
+	VPERMILPS $177, X0, X5
+	VMAXPS X5, X0, X0
+	VMOVSS X0, 0(BX)
+	ADDQ $64, AX
+	ADDQ $4, BX
 	ADDQ $4, R8
 	DECQ R9
-	JNZ term
+	JNZ row
+	VZEROUPPER
+	RET
 
-	// Store the scores, and mark those near the best.
-	VMOVUPD Z0, 0(BX)
-	VMOVUPD Z1, 64(BX)
-	VMOVUPD Z2, 128(BX)
-	VMOVUPD Z3, 192(BX)
-	VMOVUPD Z4, 256(BX)
-	VMAXPS Z1, Z0, Z5
-	VMAXPS Z2, Z5, Z5
-	VMAXPS Z3, Z5, Z5
-	VMAXPS Z4, Z5, Z5
-	VEXTRACTF64X4 $1, Z5, Y6
-	VMAXPS Y6, Y5, Y5
-	VEXTRACTF128 $1, Y5, X6
-	VMAXPS X6, X5, X5
-	VPERMILPS $78, X5, X6
-	VMAXPS X6, X5, X5
-	VPERMILPS $177, X5, X6
-	VMAXPS X6, X5, X5
-	VMOVSS X5, 0(AX)
-	VBROADCASTSS 0(AX), Z5
-	VBROADCASTSS 0(R10), Z6
-	VSUBPS Z6, Z5, Z6
-	VCMPPS $29, Z6, Z0, K1
-	KMOVW K1, R12
-	MOVQ R12, R11
-	VCMPPS $29, Z6, Z1, K1
-	KMOVW K1, R12
-	SHLQ $16, R12
-	ORQ R12, R11
-	MOVL R11, 4(AX)
-	VCMPPS $29, Z6, Z2, K1
-	KMOVW K1, R12
-	MOVQ R12, R11
-	VCMPPS $29, Z6, Z3, K1
-	KMOVW K1, R12
-	SHLQ $16, R12
-	ORQ R12, R11
-	MOVL R11, 8(AX)
-	VCMPPS $29, Z6, Z4, K1
-	KMOVW K1, R12
-	MOVQ R12, R11
-	MOVL R11, 12(AX)
+// func sweepDenseAVX512(scores, bests *float32, picked *int32, count int, bias, weights, values *float32, stride, channels int)
+// It equals sweepDenseGo.
+TEXT ·sweepDenseAVX512(SB), NOSPLIT, $0-72
+	MOVQ scores+0(FP), AX
+	MOVQ bests+8(FP), BX
+	MOVQ picked+16(FP), CX
+	MOVQ count+24(FP), DX
+	MOVQ bias+32(FP), SI
+	MOVQ weights+40(FP), DI
+	MOVQ values+48(FP), R8
+	MOVQ stride+56(FP), R9
+	MOVQ channels+64(FP), R10
+
+group:
+	MOVQ values+48(FP), SI
+	MOVQ stride+56(FP), DI
+	MOVLQSX 0(CX), R8
+	IMULQ DI, R8
+	ADDQ SI, R8
+	MOVLQSX 4(CX), R9
+	IMULQ DI, R9
+	ADDQ SI, R9
+	MOVLQSX 8(CX), R10
+	IMULQ DI, R10
+	ADDQ SI, R10
+	MOVLQSX 12(CX), R11
+	IMULQ DI, R11
+	ADDQ SI, R11
+	MOVQ bias+32(FP), SI
+	VMOVUPD 0(SI), Z0
+	VMOVUPD 0(SI), Z1
+	VMOVUPD 0(SI), Z2
+	VMOVUPD 0(SI), Z3
+	MOVQ weights+40(FP), SI
+	MOVQ channels+64(FP), DI
+
+channel:
+	VMOVUPD 0(SI), Z4
+	VBROADCASTSS 0(R8), Z5
+	VFMADD231PS Z4, Z5, Z0
+	VBROADCASTSS 0(R9), Z5
+	VFMADD231PS Z4, Z5, Z1
+	VBROADCASTSS 0(R10), Z5
+	VFMADD231PS Z4, Z5, Z2
+	VBROADCASTSS 0(R11), Z5
+	VFMADD231PS Z4, Z5, Z3
+	VMOVUPD 64(SI), Z4
+	VBROADCASTSS 4(R8), Z5
+	VFMADD231PS Z4, Z5, Z0
+	VBROADCASTSS 4(R9), Z5
+	VFMADD231PS Z4, Z5, Z1
+	VBROADCASTSS 4(R10), Z5
+	VFMADD231PS Z4, Z5, Z2
+	VBROADCASTSS 4(R11), Z5
+	VFMADD231PS Z4, Z5, Z3
+	VMOVUPD 128(SI), Z4
+	VBROADCASTSS 8(R8), Z5
+	VFMADD231PS Z4, Z5, Z0
+	VBROADCASTSS 8(R9), Z5
+	VFMADD231PS Z4, Z5, Z1
+	VBROADCASTSS 8(R10), Z5
+	VFMADD231PS Z4, Z5, Z2
+	VBROADCASTSS 8(R11), Z5
+	VFMADD231PS Z4, Z5, Z3
+	VMOVUPD 192(SI), Z4
+	VBROADCASTSS 12(R8), Z5
+	VFMADD231PS Z4, Z5, Z0
+	VBROADCASTSS 12(R9), Z5
+	VFMADD231PS Z4, Z5, Z1
+	VBROADCASTSS 12(R10), Z5
+	VFMADD231PS Z4, Z5, Z2
+	VBROADCASTSS 12(R11), Z5
+	VFMADD231PS Z4, Z5, Z3
+	ADDQ $16, R8
+	ADDQ $16, R9
+	ADDQ $16, R10
+	ADDQ $16, R11
+	ADDQ $256, SI
+	ADDQ $-3, DI
+	DECQ DI
+	JNZ channel
+	VMOVUPD Z0, 0(AX)
+	VEXTRACTF64X4 $1, Z0, Y5
+	VMAXPS Y5, Y0, Y0
+	VEXTRACTF128 $1, Y0, X5
+	VMAXPS X5, X0, X0
+	VPERMILPS $78, X0, X5
+	VMAXPS X5, X0, X0
+	VPERMILPS $177, X0, X5
+	VMAXPS X5, X0, X0
+	VMOVSS X0, 0(BX)
+	ADDQ $64, AX
+	ADDQ $4, BX
+	VMOVUPD Z1, 0(AX)
+	VEXTRACTF64X4 $1, Z1, Y5
+	VMAXPS Y5, Y1, Y1
+	VEXTRACTF128 $1, Y1, X5
+	VMAXPS X5, X1, X1
+	VPERMILPS $78, X1, X5
+	VMAXPS X5, X1, X1
+	VPERMILPS $177, X1, X5
+	VMAXPS X5, X1, X1
+	VMOVSS X1, 0(BX)
+	ADDQ $64, AX
+	ADDQ $4, BX
+	VMOVUPD Z2, 0(AX)
+	VEXTRACTF64X4 $1, Z2, Y5
+	VMAXPS Y5, Y2, Y2
+	VEXTRACTF128 $1, Y2, X5
+	VMAXPS X5, X2, X2
+	VPERMILPS $78, X2, X5
+	VMAXPS X5, X2, X2
+	VPERMILPS $177, X2, X5
+	VMAXPS X5, X2, X2
+	VMOVSS X2, 0(BX)
+	ADDQ $64, AX
+	ADDQ $4, BX
+	VMOVUPD Z3, 0(AX)
+	VEXTRACTF64X4 $1, Z3, Y5
+	VMAXPS Y5, Y3, Y3
+	VEXTRACTF128 $1, Y3, X5
+	VMAXPS X5, X3, X3
+	VPERMILPS $78, X3, X5
+	VMAXPS X5, X3, X3
+	VPERMILPS $177, X3, X5
+	VMAXPS X5, X3, X3
+	VMOVSS X3, 0(BX)
+	ADDQ $64, AX
+	ADDQ $4, BX
+	ADDQ $16, CX
+	DECQ DX
+	JNZ group
 	VZEROUPPER
 	RET
 
@@ -623,9 +752,9 @@ strip1done:
 	VZEROUPPER
 	RET
 
-// func multiplyAVX512(dst, b *float64, width, bStride int, a *float64, aStride, dstStride, terms int)
+// func multiplyAVX512(dst, b *float64, width, bStride int, a *float64, aStride, dstStride, terms, before int)
 // It equals combineGo, for each of four rows.
-TEXT ·multiplyAVX512(SB), NOSPLIT, $0-64
+TEXT ·multiplyAVX512(SB), NOSPLIT, $0-72
 	MOVQ dst+0(FP), AX
 	MOVQ b+8(FP), BX
 	MOVQ width+16(FP), CX
@@ -634,10 +763,22 @@ TEXT ·multiplyAVX512(SB), NOSPLIT, $0-64
 	MOVQ aStride+40(FP), DI
 	MOVQ dstStride+48(FP), R8
 	MOVQ terms+56(FP), R9
+	MOVQ before+64(FP), R10
 
 strip2:
 	CMPQ CX, $128
 	JLT strip2done
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	MOVQ before+64(FP), DI
+	CMPQ DI, $1
+	JLT strip2ready
 	MOVQ AX, SI
 	MOVQ dstStride+48(FP), R8
 	VMOVUPD 0(SI), Z0
@@ -652,6 +793,8 @@ strip2:
 	VMOVUPD 0(SI), Z6
 	VMOVUPD 64(SI), Z7
 	ADDQ R8, SI
+
+strip2ready:
 	MOVQ a+32(FP), R9
 	MOVQ aStride+40(FP), R8
 	MOVQ R9, R10
@@ -717,6 +860,13 @@ strip2done:
 strip1:
 	CMPQ CX, $64
 	JLT strip1done
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ before+64(FP), DI
+	CMPQ DI, $1
+	JLT strip1ready
 	MOVQ AX, SI
 	MOVQ dstStride+48(FP), R8
 	VMOVUPD 0(SI), Z0
@@ -727,6 +877,8 @@ strip1:
 	ADDQ R8, SI
 	VMOVUPD 0(SI), Z3
 	ADDQ R8, SI
+
+strip1ready:
 	MOVQ a+32(FP), R9
 	MOVQ aStride+40(FP), R8
 	MOVQ R9, R10
@@ -821,9 +973,9 @@ channel:
 	VZEROUPPER
 	RET
 
-// func widenAVX512(dst *float64, src *float32, count int)
+// func widenFloat32AVX512(dst *float64, src unsafe.Pointer, count int)
 // It equals widenGo.
-TEXT ·widenAVX512(SB), NOSPLIT, $0-24
+TEXT ·widenFloat32AVX512(SB), NOSPLIT, $0-24
 	MOVQ dst+0(FP), AX
 	MOVQ src+8(FP), BX
 	MOVQ count+16(FP), CX
@@ -832,6 +984,42 @@ group:
 	VCVTPS2PD 0(BX), Z0
 	VMOVUPD Z0, 0(AX)
 	ADDQ $32, BX
+	ADDQ $64, AX
+	DECQ CX
+	JNZ group
+	VZEROUPPER
+	RET
+
+// func widenUint8AVX512(dst *float64, src unsafe.Pointer, count int)
+// It equals widenGo.
+TEXT ·widenUint8AVX512(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), BX
+	MOVQ count+16(FP), CX
+
+group:
+	VPMOVZXBD 0(BX), Y0
+	VCVTDQ2PD Y0, Z0
+	VMOVUPD Z0, 0(AX)
+	ADDQ $8, BX
+	ADDQ $64, AX
+	DECQ CX
+	JNZ group
+	VZEROUPPER
+	RET
+
+// func widenUint16AVX512(dst *float64, src unsafe.Pointer, count int)
+// It equals widenGo.
+TEXT ·widenUint16AVX512(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), BX
+	MOVQ count+16(FP), CX
+
+group:
+	VPMOVZXWD 0(BX), Y0
+	VCVTDQ2PD Y0, Z0
+	VMOVUPD Z0, 0(AX)
+	ADDQ $16, BX
 	ADDQ $64, AX
 	DECQ CX
 	JNZ group

@@ -2,7 +2,11 @@
 
 package kernel
 
-import "golang.org/x/sys/cpu"
+import (
+	"unsafe"
+
+	"golang.org/x/sys/cpu"
+)
 
 // Available returns the levels that this CPU runs, slowest first.
 func Available() []Level {
@@ -52,17 +56,31 @@ func (l Level) approach(squares *Panel, neurons []Panel, x, next []float64, rate
 	}
 }
 
-func (l Level) widen(dst []float64, src []float32) (done int) {
-	groups := len(src) / 8
-	switch {
-	case groups == 0 || l == Portable:
-		return 0
-	case l == AVX2:
-		widenAVX2(&dst[0], &src[0], groups)
+// widen reports whether it has a routine for what src points to.
+func (l Level) widen(dst *float64, src any, groups int) bool {
+	switch src := src.(type) {
+	case *float32:
+		if l == AVX2 {
+			widenFloat32AVX2(dst, unsafe.Pointer(src), groups)
+		} else {
+			widenFloat32AVX512(dst, unsafe.Pointer(src), groups)
+		}
+	case *uint8:
+		if l == AVX2 {
+			widenUint8AVX2(dst, unsafe.Pointer(src), groups)
+		} else {
+			widenUint8AVX512(dst, unsafe.Pointer(src), groups)
+		}
+	case *uint16:
+		if l == AVX2 {
+			widenUint16AVX2(dst, unsafe.Pointer(src), groups)
+		} else {
+			widenUint16AVX512(dst, unsafe.Pointer(src), groups)
+		}
 	default:
-		widenAVX512(&dst[0], &src[0], groups)
+		return false
 	}
-	return 8 * groups
+	return true
 }
 
 func (l Level) prefetch(start *byte, lines int) {
@@ -133,12 +151,12 @@ func (f *Field) repel(room *Room, own *Forces, self *Points, theirs []Forces, ot
 	}
 }
 
-func (l Level) multiply(dst, b *float64, width, bStride int, a *float64, aStride, dstStride, terms int) {
+func (l Level) multiply(dst, b *float64, width, bStride int, a *float64, aStride, dstStride, terms, before int) {
 	if l == AVX2 {
-		multiplyAVX2(dst, b, width, bStride, a, aStride, dstStride, terms)
+		multiplyAVX2(dst, b, width, bStride, a, aStride, dstStride, terms, before)
 		return
 	}
-	multiplyAVX512(dst, b, width, bStride, a, aStride, dstStride, terms)
+	multiplyAVX512(dst, b, width, bStride, a, aStride, dstStride, terms, before)
 }
 
 func (l Level) duel(wins *[2]uint32, first, second, residual, margins *[Lanes]float32, terms *Duel) {
@@ -152,20 +170,53 @@ func (l Level) duel(wins *[2]uint32, first, second, residual, margins *[Lanes]fl
 	}
 }
 
-func (l Level) sweep(
-	leaders *Leaders,
-	scores, bias *Strip,
-	weights []Strip,
-	index []int32,
-	values []float32,
-	margin *float32,
-) {
+func (l Level) sweepSparse(scores []Patch, bests []float32, bias *Patch, weights []Patch, rows *Rows, picked []int32) {
+	runs, spans := &rows.runs[0], &rows.spans[0]
 	switch l {
 	case AVX2:
-		sweepAVX2(leaders, &scores[0], &bias[0], &weights[0][0], 4*StripWidth, &index[0], &values[0], len(index), margin)
+		sweepSparseAVX2(&scores[0][0], &bests[0], &bias[0], &weights[0][0], runs, spans, &picked[0], len(picked))
 	case AVX512:
-		sweepAVX512(leaders, &scores[0], &bias[0], &weights[0][0], 4*StripWidth, &index[0], &values[0], len(index), margin)
+		sweepSparseAVX512(&scores[0][0], &bests[0], &bias[0], &weights[0][0], runs, spans, &picked[0], len(picked))
 	default:
-		sweepGo(leaders, scores, bias, weights, index, values, *margin)
+		sweepSparseGo(scores, bests, bias, weights, rows, picked)
+	}
+}
+
+func (l Level) sweepDense(
+	scores []Patch,
+	bests []float32,
+	bias *Patch,
+	weights []Patch,
+	values []float32,
+	picked []int32,
+) {
+	groups, channels := len(picked)/Chains, len(weights)
+	switch l {
+	case AVX2:
+		sweepDenseAVX2(
+			&scores[0][0],
+			&bests[0],
+			&picked[0],
+			groups,
+			&bias[0],
+			&weights[0][0],
+			&values[0],
+			4*channels,
+			channels,
+		)
+	case AVX512:
+		sweepDenseAVX512(
+			&scores[0][0],
+			&bests[0],
+			&picked[0],
+			groups,
+			&bias[0],
+			&weights[0][0],
+			&values[0],
+			4*channels,
+			channels,
+		)
+	default:
+		sweepDenseGo(scores, bests, bias, weights, values, picked)
 	}
 }

@@ -2,6 +2,8 @@
 
 package kernel
 
+import "unsafe"
+
 // Available returns the levels that this CPU runs, slowest first.
 func Available() []Level { return []Level{Portable, NEON} }
 
@@ -30,12 +32,19 @@ func (l Level) approach(squares *Panel, neurons []Panel, x, next []float64, rate
 	approachNEON(&squares[0], &neurons[0][0], &x[0], &next[0], &rates[0], len(neurons))
 }
 
-func (l Level) widen(dst []float64, src []float32) (done int) {
-	if l == Portable || len(src) < 8 {
-		return 0
+// widen reports whether it has a routine for what src points to.
+func (Level) widen(dst *float64, src any, groups int) bool {
+	switch src := src.(type) {
+	case *float32:
+		widenFloat32NEON(dst, unsafe.Pointer(src), groups)
+	case *uint8:
+		widenUint8NEON(dst, unsafe.Pointer(src), groups)
+	case *uint16:
+		widenUint16NEON(dst, unsafe.Pointer(src), groups)
+	default:
+		return false
 	}
-	widenNEON(&dst[0], &src[0], len(src)/8)
-	return len(src) &^ 7
+	return true
 }
 
 func (l Level) prefetch(start *byte, lines int) {
@@ -89,8 +98,8 @@ func (f *Field) repel(room *Room, own *Forces, self *Points, theirs []Forces, ot
 	}
 }
 
-func (Level) multiply(dst, b *float64, width, bStride int, a *float64, aStride, dstStride, terms int) {
-	multiplyNEON(dst, b, width, bStride, a, aStride, dstStride, terms)
+func (Level) multiply(dst, b *float64, width, bStride int, a *float64, aStride, dstStride, terms, before int) {
+	multiplyNEON(dst, b, width, bStride, a, aStride, dstStride, terms, before)
 }
 
 func (l Level) duel(wins *[2]uint32, first, second, residual, margins *[Lanes]float32, terms *Duel) {
@@ -101,17 +110,37 @@ func (l Level) duel(wins *[2]uint32, first, second, residual, margins *[Lanes]fl
 	duelNEON(&wins[0], &first[0], &second[0], &residual[0], &margins[0], terms)
 }
 
-func (l Level) sweep(
-	leaders *Leaders,
-	scores, bias *Strip,
-	weights []Strip,
-	index []int32,
-	values []float32,
-	margin *float32,
-) {
+func (l Level) sweepSparse(scores []Patch, bests []float32, bias *Patch, weights []Patch, rows *Rows, picked []int32) {
 	if l == Portable {
-		sweepGo(leaders, scores, bias, weights, index, values, *margin)
+		sweepSparseGo(scores, bests, bias, weights, rows, picked)
 		return
 	}
-	sweepNEON(leaders, &scores[0], &bias[0], &weights[0][0], 4*StripWidth, &index[0], &values[0], len(index), margin)
+	runs, spans := &rows.runs[0], &rows.spans[0]
+	sweepSparseNEON(&scores[0][0], &bests[0], &bias[0], &weights[0][0], runs, spans, &picked[0], len(picked))
+}
+
+func (l Level) sweepDense(
+	scores []Patch,
+	bests []float32,
+	bias *Patch,
+	weights []Patch,
+	values []float32,
+	picked []int32,
+) {
+	if l == Portable {
+		sweepDenseGo(scores, bests, bias, weights, values, picked)
+		return
+	}
+	groups, channels := len(picked)/Chains, len(weights)
+	sweepDenseNEON(
+		&scores[0][0],
+		&bests[0],
+		&picked[0],
+		groups,
+		&bias[0],
+		&weights[0][0],
+		&values[0],
+		4*channels,
+		channels,
+	)
 }

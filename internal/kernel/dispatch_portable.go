@@ -11,7 +11,7 @@ func (Level) prefetch(*byte, int)                                              {
 func (Level) approach(squares *Panel, neurons []Panel, x, next []float64, rates *Panel) {
 	approachGo(squares, neurons, x, next, rates)
 }
-func (Level) widen([]float64, []float32) (done int) { return 0 }
+func (Level) widen(*float64, any, int) bool { return false }
 
 func (Level) score(lower []float32, best *[2][Lanes]float32, block []float32, b *Bank, index []int32) {
 	scoreGo(lower, best, block, b, index)
@@ -31,19 +31,23 @@ func (f *Field) repel(_ *Room, own *Forces, self *Points, theirs []Forces, other
 	f.repelGo(own, self, theirs, others, targets)
 }
 
-func (Level) multiply(_, _ *float64, _, _ int, _ *float64, _, _, _ int) {}
+func (Level) multiply(_, _ *float64, _, _ int, _ *float64, _, _, _, _ int) {}
 
 func (Level) duel(wins *[2]uint32, first, second, residual, margins *[Lanes]float32, terms *Duel) {
 	duelGo(wins, first, second, residual, margins, terms)
 }
 
-func (Level) sweep(
-	leaders *Leaders,
-	scores, bias *Strip,
-	weights []Strip,
-	index []int32,
+func (Level) sweepSparse(scores []Patch, bests []float32, bias *Patch, weights []Patch, rows *Rows, picked []int32) {
+	sweepSparseGo(scores, bests, bias, weights, rows, picked)
+}
+
+func (Level) sweepDense(
+	scores []Patch,
+	bests []float32,
+	bias *Patch,
+	weights []Patch,
 	values []float32,
-	margin *float32,
+	picked []int32,
 ) {
-	sweepGo(leaders, scores, bias, weights, index, values, *margin)
+	sweepDenseGo(scores, bests, bias, weights, values, picked)
 }

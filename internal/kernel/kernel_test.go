@@ -85,16 +85,24 @@ func TestApproach(t *testing.T) {
 
 func TestWiden(t *testing.T) {
 	eachLevel(t, func(t *testing.T, level Level, rng *rand.Rand) {
-		for n := range 40 {
-			src, got, want := normals[float32](rng, n), make([]float64, n+1), make([]float64, n+1)
-			for i, v := range src {
-				want[i] = float64(v)
-			}
-			if level.Widen(got, src); !slices.Equal(got, want) {
-				t.Fatalf("length %d: %v, want %v", n, got, want)
-			}
-		}
+		checkWiden(t, level, func() float32 { return float32(rng.NormFloat64()) })
+		checkWiden(t, level, func() uint8 { return uint8(rng.Uint32()) })
+		checkWiden(t, level, func() uint16 { return uint16(rng.Uint32()) })
+		checkWiden(t, level, func() int16 { return int16(rng.Uint32()) })
 	})
+}
+
+func checkWiden[T float32 | uint8 | uint16 | int16](t *testing.T, level Level, draw func() T) {
+	for n := range 40 {
+		src, got, want := make([]T, n), make([]float64, n+1), make([]float64, n+1)
+		for i := range src {
+			src[i] = draw()
+			want[i] = float64(src[i])
+		}
+		if Widen(level, got, src); !slices.Equal(got, want) {
+			t.Fatalf("%T of length %d: %v, want %v", src, n, got, want)
+		}
+	}
 }
 
 func integers(rng *rand.Rand, n int) []float32 {
@@ -294,28 +302,46 @@ func TestDuelEqualsItsTwin(t *testing.T) {
 
 func TestSweep(t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 0))
-	weights, bias := make([]Strip, 30), new(Strip)
-	for i := range StripWidth {
+	weights, bias, centre := make([]Patch, Dims(30)), new(Patch), make([]float64, 30)
+	for i := range PatchSize {
 		bias[i] = float32(rng.IntN(9))
-		for c := range weights {
-			weights[c][i] = float32(rng.IntN(9) - 4) // whole numbers are summed exactly in any order
+		for c := range centre {
+			weights[c][i], centre[c] = float32(rng.IntN(9)-4), float64(c%3) // whole numbers are summed exactly in any order
 		}
 	}
-	for _, index := range [][]int32{{29}, {0, 3, 4, 17, 28}} {
-		values, want := []float32{2, -1, 3, 1, 5}, *bias
-		for t, c := range index {
-			for i := range want {
-				want[i] += values[t] * weights[c][i]
+	for isSparse, listings := range map[bool][][]int32{
+		true: {{29}, {}, {0, 3, 4, 17, 28}, nil, {1, 2, 5, 6}}, false: make([][]int32, 9),
+	} {
+		var rows Rows
+		rows.Reset(len(centre), isSparse)
+		var want []Patch
+		for _, channels := range listings {
+			listed := channels
+			if channels == nil {
+				listed = Sequence(len(centre))
 			}
+			values, scores, wantSquare := make([]float64, len(listed)), *bias, 0.0
+			for n, c := range listed {
+				values[n] = float64(rng.IntN(5))
+				scaled := 2 * (values[n] - centre[c])
+				wantSquare += scaled * scaled
+				for i := range scores {
+					scores[i] += float32(scaled) * weights[c][i]
+				}
+			}
+			if _, square := rows.Append(channels, values, centre, 2); square != wantSquare {
+				t.Fatalf("the squared length is %v, not %v", square, wantSquare)
+			}
+			want = append(want, scores)
 		}
 		for _, level := range Available() {
-			var leaders Leaders
-			var scores Strip
-			level.Sweep(&leaders, &scores, bias, weights, index, values, 12)
-			for i, score := range want {
-				isNear := leaders.Near[i/32]>>(i%32)&1 == 1
-				if scores[i] != score || leaders.Best != slices.Max(want[:]) || isNear != (score >= leaders.Best-12) {
-					t.Fatalf("%v: neuron %d scores %v, for %v, with the leaders %v", level, i, scores[i], score, leaders)
+			for _, picked := range [][]int32{Sequence(len(want)), {2, 4}, {0, 1, 3, 4}} {
+				scores, bests := make([]Patch, len(picked)), make([]float32, len(picked))
+				level.Sweep(scores, bests, bias, weights, rows.Clone(), picked)
+				for n, i := range picked {
+					if scores[n] != want[i] || bests[n] != slices.Max(want[i][:]) {
+						t.Fatalf("%v: row %d scores %v, at best %v, for %v", level, i, scores[n], bests[n], want[i])
+					}
 				}
 			}
 		}

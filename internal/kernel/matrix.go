@@ -107,15 +107,20 @@ var multiplied = Sequence(64)
 func (l Level) Multiply(dst, a, b Matrix) {
 	const together = 4 // rows
 	width := Padded(dst.Cols)
-	for i := range a.Rows {
+	whole := 0 // rows that the assembly takes
+	if l != Portable && a.Cols > 0 {
+		whole = a.Rows / together * together
+	}
+	for i := whole; i < a.Rows; i++ {
 		clear(dst.Data[i*dst.Stride:][:width])
 	}
 	for first := 0; first < a.Cols && width > 0; first += len(multiplied) {
 		terms, i := min(len(multiplied), a.Cols-first), 0
 		right := b.Data[first*b.Stride : (first+terms-1)*b.Stride+width]
-		for ; l != Portable && i+together <= a.Rows; i += together {
+		for ; i < whole; i += together {
 			left := a.Data[i*a.Stride+first : (i+together-1)*a.Stride+first+terms]
-			l.multiply(&dst.Data[i*dst.Stride], &right[0], 8*width, 8*b.Stride, &left[0], 8*a.Stride, 8*dst.Stride, terms)
+			own := dst.Data[i*dst.Stride : (i+together-1)*dst.Stride+width]
+			l.multiply(&own[0], &right[0], 8*width, 8*b.Stride, &left[0], 8*a.Stride, 8*dst.Stride, terms, first)
 		}
 		for ; i < a.Rows; i++ {
 			l.Combine(dst.Data[i*dst.Stride:][:width], a.Row(i)[first:][:terms], multiplied, right, b.Stride)

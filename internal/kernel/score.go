@@ -16,7 +16,9 @@ const tileRows = 6
 const slopeAt, constantAt, biasAt, coordinatesAt = 0, 1, 2, 3
 
 // Dims rounds a number of coordinates up to what a Bank takes. The extra ones are zero.
-func Dims(n int) int { return (n + 3) &^ 3 }
+func Dims(n int) int { return (n + unrolled - 1) / unrolled * unrolled }
+
+const unrolled = 4
 
 // A Bank holds neurons for scoring. For a sample x and neuron j,
 //

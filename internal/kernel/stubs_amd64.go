@@ -4,6 +4,8 @@
 
 package kernel
 
+import "unsafe"
+
 //go:noescape
 func scoreAVX2(lower *float32, index *int32, count int, best, block, rows *float32, stride, dims int)
 
@@ -11,7 +13,10 @@ func scoreAVX2(lower *float32, index *int32, count int, best, block, rows *float
 func shortlistAVX2(standings *Standing, lower *float32, index *int32, rows *float32, stride, count int, residual, floor *float32)
 
 //go:noescape
-func sweepAVX2(leaders *Leaders, scores, bias, weights *float32, stride int, index *int32, values *float32, terms int, margin *float32)
+func sweepSparseAVX2(scores, bests, bias, weights *float32, runs *run, spans *span, picked *int32, count int)
+
+//go:noescape
+func sweepDenseAVX2(scores, bests *float32, picked *int32, count int, bias, weights, values *float32, stride, channels int)
 
 //go:noescape
 func duelAVX2(wins *uint32, first, second, residual, margins *float32, terms *Duel)
@@ -26,13 +31,19 @@ func distanceAVX2(partial, x, y *float64, count int)
 func combineAVX2(dst, coef *float64, index *int32, rows *float64, stride, terms, width int)
 
 //go:noescape
-func multiplyAVX2(dst, b *float64, width, bStride int, a *float64, aStride, dstStride, terms int)
+func multiplyAVX2(dst, b *float64, width, bStride int, a *float64, aStride, dstStride, terms, before int)
 
 //go:noescape
 func approachAVX2(squares, w, x, next, rates *float64, count int)
 
 //go:noescape
-func widenAVX2(dst *float64, src *float32, count int)
+func widenFloat32AVX2(dst *float64, src unsafe.Pointer, count int)
+
+//go:noescape
+func widenUint8AVX2(dst *float64, src unsafe.Pointer, count int)
+
+//go:noescape
+func widenUint16AVX2(dst *float64, src unsafe.Pointer, count int)
 
 //go:noescape
 func prefetchAVX2(start *byte, lines int)
@@ -50,7 +61,10 @@ func scoreAVX512(lower *float32, index *int32, count int, best, block, rows *flo
 func shortlistAVX512(standings *Standing, lower *float32, index *int32, rows *float32, stride, count int, residual, floor *float32)
 
 //go:noescape
-func sweepAVX512(leaders *Leaders, scores, bias, weights *float32, stride int, index *int32, values *float32, terms int, margin *float32)
+func sweepSparseAVX512(scores, bests, bias, weights *float32, runs *run, spans *span, picked *int32, count int)
+
+//go:noescape
+func sweepDenseAVX512(scores, bests *float32, picked *int32, count int, bias, weights, values *float32, stride, channels int)
 
 //go:noescape
 func duelAVX512(wins *uint32, first, second, residual, margins *float32, terms *Duel)
@@ -65,13 +79,19 @@ func distanceAVX512(partial, x, y *float64, count int)
 func combineAVX512(dst, coef *float64, index *int32, rows *float64, stride, terms, width int)
 
 //go:noescape
-func multiplyAVX512(dst, b *float64, width, bStride int, a *float64, aStride, dstStride, terms int)
+func multiplyAVX512(dst, b *float64, width, bStride int, a *float64, aStride, dstStride, terms, before int)
 
 //go:noescape
 func approachAVX512(squares, w, x, next, rates *float64, count int)
 
 //go:noescape
-func widenAVX512(dst *float64, src *float32, count int)
+func widenFloat32AVX512(dst *float64, src unsafe.Pointer, count int)
+
+//go:noescape
+func widenUint8AVX512(dst *float64, src unsafe.Pointer, count int)
+
+//go:noescape
+func widenUint16AVX512(dst *float64, src unsafe.Pointer, count int)
 
 //go:noescape
 func prefetchAVX512(start *byte, lines int)

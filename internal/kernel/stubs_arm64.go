@@ -4,6 +4,8 @@
 
 package kernel
 
+import "unsafe"
+
 //go:noescape
 func scoreNEON(lower *float32, index *int32, count int, best, block, rows *float32, stride, dims int)
 
@@ -11,7 +13,10 @@ func scoreNEON(lower *float32, index *int32, count int, best, block, rows *float
 func shortlistNEON(standings *Standing, lower *float32, index *int32, rows *float32, stride, count int, residual, floor *float32)
 
 //go:noescape
-func sweepNEON(leaders *Leaders, scores, bias, weights *float32, stride int, index *int32, values *float32, terms int, margin *float32)
+func sweepSparseNEON(scores, bests, bias, weights *float32, runs *run, spans *span, picked *int32, count int)
+
+//go:noescape
+func sweepDenseNEON(scores, bests *float32, picked *int32, count int, bias, weights, values *float32, stride, channels int)
 
 //go:noescape
 func duelNEON(wins *uint32, first, second, residual, margins *float32, terms *Duel)
@@ -26,13 +31,19 @@ func distanceNEON(partial, x, y *float64, count int)
 func combineNEON(dst, coef *float64, index *int32, rows *float64, stride, terms, width int)
 
 //go:noescape
-func multiplyNEON(dst, b *float64, width, bStride int, a *float64, aStride, dstStride, terms int)
+func multiplyNEON(dst, b *float64, width, bStride int, a *float64, aStride, dstStride, terms, before int)
 
 //go:noescape
 func approachNEON(squares, w, x, next, rates *float64, count int)
 
 //go:noescape
-func widenNEON(dst *float64, src *float32, count int)
+func widenFloat32NEON(dst *float64, src unsafe.Pointer, count int)
+
+//go:noescape
+func widenUint8NEON(dst *float64, src unsafe.Pointer, count int)
+
+//go:noescape
+func widenUint16NEON(dst *float64, src unsafe.Pointer, count int)
 
 //go:noescape
 func prefetchNEON(start *byte, lines int)

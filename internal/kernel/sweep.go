@@ -1,47 +1,70 @@
 package kernel
 
-import "math"
+import "slices"
 
-// StripWidth is how many neurons a sparse sample is scored against at once.
-const StripWidth = 80
+// PatchSize is how many neurons a row is swept against at once.
+const PatchSize = 16
 
-// A Strip is one value for each of some neurons, side by side.
-type Strip = [StripWidth]float32
+// A Patch is one value for each of some neurons, side by side. It fills a cache line.
+type Patch = [PatchSize]float32
 
-// Leaders are the neurons of a strip whose scores are within some margin of its best.
-type Leaders struct {
-	Best float32
-	// Near has a bit for each.
-	Near [(StripWidth + 31) / 32]uint32
+// Sweep scores the picked rows, which must ascend, against a patch of neurons: each score is a bias
+// plus the row's product with that neuron's weights. bests gets the highest score of each row.
+// The weights are padded to the Dims of the channels.
+func (l Level) Sweep(scores []Patch, bests []float32, bias *Patch, weights []Patch, rows *Rows, picked []int32) {
+	if len(picked) == 0 {
+		return
+	}
+	scores, bests, weights = scores[:len(picked)], bests[:len(picked)], weights[:Dims(rows.channels)]
+	first, last := int(picked[0]), int(picked[len(picked)-1])
+	if rows.isSparse {
+		_, _ = rows.spans[first], rows.spans[last]
+		l.sweepSparse(scores, bests, bias, weights, rows, picked)
+		return
+	}
+	_, _ = rows.values[first*len(weights)], rows.values[(last+1)*len(weights)-1]
+	whole := len(picked) / Chains * Chains
+	if whole > 0 {
+		l.sweepDense(scores, bests, bias, weights, rows.values, picked[:whole])
+	}
+	if whole < len(picked) {
+		var rest struct {
+			scores [Chains]Patch
+			bests  [Chains]float32
+			picked [Chains]int32 // a spare place takes the first row
+		}
+		copy(rest.picked[:], picked[whole:])
+		l.sweepDense(rest.scores[:], rest.bests[:], bias, weights, rows.values, rest.picked[:])
+		copy(scores[whole:], rest.scores[:])
+		copy(bests[whole:], rest.bests[:])
+	}
 }
 
-// Sweep sets scores to a bias, plus values[t] × weights[index[t]] for each t. There must be one, and the indices must ascend.
-func (l Level) Sweep(
-	leaders *Leaders,
-	scores, bias *Strip,
-	weights []Strip,
-	index []int32,
-	values []float32,
-	margin float32,
-) {
-	_, _, _ = weights[index[0]], weights[index[len(index)-1]], values[len(index)-1]
-	l.sweep(leaders, scores, bias, weights, index, values, &margin)
+func sweepSparseGo(scores []Patch, bests []float32, bias *Patch, weights []Patch, rows *Rows, picked []int32) {
+	for n, i := range picked {
+		sums, own := [Chains]Patch{*bias}, rows.spans[i]
+		for _, r := range rows.runs[own.first:][:own.count] {
+			for chain, channel := range r.channels {
+				for lane, w := range &weights[channel] {
+					sums[chain][lane] += r.values[chain] * w
+				}
+			}
+		}
+		for lane := range PatchSize {
+			scores[n][lane] = sums[0][lane] + sums[1][lane] + sums[2][lane] + sums[3][lane]
+		}
+		bests[n] = slices.Max(scores[n][:])
+	}
 }
 
-func sweepGo(leaders *Leaders, scores, bias *Strip, weights []Strip, index []int32, values []float32, margin float32) {
-	*scores = *bias
-	for t, channel := range index {
-		for i, w := range &weights[channel] {
-			scores[i] += values[t] * w
+func sweepDenseGo(scores []Patch, bests []float32, bias *Patch, weights []Patch, values []float32, picked []int32) {
+	for n, i := range picked {
+		sums := *bias
+		for channel, v := range values[int(i)*len(weights):][:len(weights)] {
+			for lane, w := range &weights[channel] {
+				sums[lane] += v * w
+			}
 		}
-	}
-	*leaders = Leaders{Best: float32(math.Inf(-1))}
-	for _, score := range scores {
-		leaders.Best = max(leaders.Best, score)
-	}
-	for i, score := range scores {
-		if score >= leaders.Best-margin {
-			leaders.Near[i/32] |= 1 << (i % 32)
-		}
+		scores[n], bests[n] = sums, slices.Max(sums[:])
 	}
 }

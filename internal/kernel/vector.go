@@ -3,6 +3,8 @@ package kernel
 import (
 	"math"
 	"unsafe"
+
+	"golang.org/x/exp/constraints"
 )
 
 // Distance returns the squared Euclidean distance between x and y[:len(x)].
@@ -77,13 +79,17 @@ func approachGo(squares *Panel, neurons []Panel, x, next []float64, rates *Panel
 }
 
 // Widen copies src to dst.
-func (l Level) Widen(dst []float64, src []float32) {
+func Widen[T constraints.Integer | constraints.Float](l Level, dst []float64, src []T) {
+	const group = 8
 	dst = dst[:len(src)]
-	done := l.widen(dst, src)
+	done := 0
+	if l != Portable && len(src) >= group && l.widen(&dst[0], &src[0], len(src)/group) {
+		done = len(src) / group * group
+	}
 	widenGo(dst[done:], src[done:])
 }
 
-func widenGo(dst []float64, src []float32) {
+func widenGo[T constraints.Integer | constraints.Float](dst []float64, src []T) {
 	for i, v := range src {
 		dst[i] = float64(v)
 	}
@@ -105,11 +111,17 @@ func UnitScale(x float64) float64 {
 	return math.Ldexp(1, min(max(-exponent, -400), 400))
 }
 
-// Prefetch hints that the start of b will soon be read.
+// Prefetch hints that the start of b will soon be read, in order.
 func (l Level) Prefetch(b []byte) {
-	const line, most = 64, 8192 // beyond this the hardware has caught on
+	const most = 8192 // beyond this the hardware has caught on
+	l.Fetch(b[:min(len(b), most)])
+}
+
+// Fetch hints that all of b will soon be read, in any order.
+func (l Level) Fetch(b []byte) {
+	const line = 64
 	if len(b) > 0 {
 		before := int(uintptr(unsafe.Pointer(&b[0])) % line)
-		l.prefetch(&b[0], (before+min(len(b), most)+line-1)/line)
+		l.prefetch(&b[0], (before+len(b)+line-1)/line)
 	}
 }

@@ -89,7 +89,7 @@ func (s subspace) project(ctx context.Context, cube Cube) (images, error) {
 // expand undoes project, for one pixel.
 func (s subspace) expand(spectrum []float64, scores []float32) {
 	var wide [maxRank]float64
-	s.level.Widen(wide[:], scores)
+	kernel.Widen(s.level, wide[:], scores)
 	copy(spectrum, s.mean)
 	s.level.Combine(spectrum, wide[:s.rank], s.sequence, s.loadings.Data, s.loadings.Stride)
 }

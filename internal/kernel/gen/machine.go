@@ -36,6 +36,11 @@ const (
 	orBits
 )
 
+// An element is a type that is narrower than float64, by its bytes.
+type element int
+
+const uint8s, uint16s, float32s element = 1, 2, 4
+
 // A machine emits the instructions of one vector extension.
 type machine interface {
 	emit(format string, args ...any)
@@ -46,6 +51,11 @@ type machine interface {
 
 	argument(dst reg, slot string)
 	move(dst, src reg)
+	set(dst reg, value int)
+	loadInt32(dst reg, from mem)
+	loadInt64(dst reg, from mem)
+	// takeUint16 shifts the lowest 16 bits out of src, and puts them into dst, shifted left.
+	takeUint16(dst, src reg, leftBy int)
 	advance(r reg, by int)
 	advanceBy(r, by reg)
 	// rowAddress sets dst to base + stride × the int32 at index.
@@ -62,13 +72,18 @@ type machine interface {
 
 	zero(dst vec)
 	load(dst vec, from mem)
-	loadWidened(dst vec, from mem)
+	loadWidened(dst vec, from mem, narrow element)
 	store(src vec, to mem)
 	broadcast(dst vec, from mem)
 	broadcast32(dst vec, from mem)
+	// broadcastFour32 repeats four float32s all along dst, and spread32 then repeats one of those.
+	broadcastFour32(dst vec, from mem)
+	spread32(dst, src vec, lane int)
 	do(o op, dst, a vec, b operand)
 	shift(dst, src vec, leftBy int)
 	fma32(sum, a, b vec)
+	// fmaIndexed32 is fma32 with the vector that lies index bytes beyond b.
+	fmaIndexed32(sum, a vec, b mem, index reg)
 	// maskAtLeast32 sets a bit of mask, from position on, for each lane where a ≥ b. It may overwrite a and spare.
 	maskAtLeast32(mask, spare reg, position int, a, b vec)
 }

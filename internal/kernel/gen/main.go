@@ -26,14 +26,17 @@ type routine struct {
 var routines = []routine{
 	{"score", scoreParams, "scoreGo", score},
 	{"shortlist", shortlistParams, "shortlistGo", shortlist},
-	{"sweep", sweepParams, "sweepGo", sweep},
+	{"sweepSparse", sweepSparseParams, "sweepSparseGo", sweepSparse},
+	{"sweepDense", sweepDenseParams, "sweepDenseGo", sweepDense},
 	{"duel", "wins *uint32, first, second, residual, margins *float32, terms *Duel", "duelGo", duel},
 	{"raise", "masks *uint32, leads, rises, fall *float32, stride, count int", "raiseGo", raise},
 	{"distance", "partial, x, y *float64, count int", "distanceGo", distance},
 	{"combine", "dst, coef *float64, index *int32, rows *float64, stride, terms, width int", "combineGo", combine},
 	{"multiply", multiplyParams, "combineGo, for each of four rows", multiply},
 	{"approach", "squares, w, x, next, rates *float64, count int", "approachGo", approach},
-	{"widen", "dst *float64, src *float32, count int", "widenGo", widen},
+	{"widenFloat32", widenParams, "widenGo", widen(float32s)},
+	{"widenUint8", widenParams, "widenGo", widen(uint8s)},
+	{"widenUint16", widenParams, "widenGo", widen(uint16s)},
 	{"prefetch", "start *byte, lines int", "nothing: it only warms the cache", prefetch},
 	{"repelLog", repelParams, "repelGo at rigidity 0", func(m machine, args []reg) { repel(m, args, false) }},
 	{"repelPower", repelParams, "repelGo", func(m machine, args []reg) { repel(m, args, true) }},
@@ -46,7 +49,7 @@ func main() {
 }
 
 func generate(arch string, machines ...machine) {
-	stubs := bytes.NewBufferString(preamble + "package kernel\n")
+	stubs := bytes.NewBufferString(preamble + "package kernel\n\nimport \"unsafe\"\n")
 	for _, m := range machines {
 		m.emit(preamble + `#include "textflag.h"`)
 		for _, r := range routines {

@@ -12,6 +12,7 @@ type neon struct {
 const (
 	neonLaneBits vec = 30 // holds 1, 2, 4, 8 once maskAtLeast32 has run
 	neonScratch  vec = 31 // stands in for a memory operand
+	neonSpare    reg = 11 // and for an address or an integer on its way
 )
 
 type encoding struct {
@@ -40,6 +41,9 @@ func address(a mem) string { return fmt.Sprintf("%d(R%d)", a.offset, a.base) }
 
 func (m *neon) argument(dst reg, slot string) { m.emit("\tMOVD %s, R%d", slot, dst) }
 func (m *neon) move(dst, src reg)             { m.emit("\tMOVD R%d, R%d", src, dst) }
+func (m *neon) set(dst reg, value int)        { m.emit("\tMOVD $%d, R%d", value, dst) }
+func (m *neon) loadInt32(dst reg, from mem)   { m.emit("\tMOVW %s, R%d", address(from), dst) }
+func (m *neon) loadInt64(dst reg, from mem)   { m.emit("\tMOVD %s, R%d", address(from), dst) }
 func (m *neon) advance(r reg, by int)         { m.emit("\tADD $%d, R%d", by, r) }
 func (m *neon) advanceBy(r, by reg)           { m.emit("\tADD R%d, R%d", by, r) }
 func (m *neon) storeMask(src reg, to mem)     { m.emit("\tMOVW R%d, %s", src, address(to)) }
@@ -55,7 +59,7 @@ func (m *neon) ret() {
 }
 
 func (m *neon) rowAddress(dst, base, stride reg, index mem) {
-	m.emit("\tMOVW %s, R%d", address(index), dst)
+	m.loadInt32(dst, index)
 	m.emit("\tMADD R%d, R%d, R%d, R%d", stride, base, dst, dst)
 }
 
@@ -69,9 +73,18 @@ func (m *neon) jumpIfBelow(r reg, limit int, label string) {
 	m.emit("\tBLT %s", label)
 }
 
-func (m *neon) loadWidened(dst vec, from mem) {
-	m.emit("\tFMOVD %s, F%d", address(from), dst)
-	m.emit("\tWORD $%#08x // FCVTL V%[2]d.2D, V%[2]d.2S", 0x0e617800|uint32(dst<<5|dst), dst)
+func (m *neon) loadWidened(dst vec, from mem, narrow element) {
+	if narrow == float32s {
+		m.emit("\tFMOVD %s, F%d", address(from), dst)
+		m.emit("\tWORD $%#08x // FCVTL V%[2]d.2D, V%[2]d.2S", 0x0e617800|uint32(dst<<5|dst), dst)
+		return
+	}
+	for lane := range 2 {
+		move := map[element]string{uint8s: "MOVBU", uint16s: "MOVHU"}[narrow]
+		m.emit("\t%s %s, R%d", move, address(from.base.at(from.offset+lane*int(narrow))), neonSpare)
+		m.emit("\tVMOV R%d, V%d.D[%d]", neonSpare, dst, lane)
+	}
+	m.emit("\tWORD $%#08x // UCVTF V%[2]d.2D, V%[2]d.2D", 0x6e61d800|uint32(dst<<5|dst), dst)
 }
 
 func (m *neon) broadcast(dst vec, from mem) {
@@ -121,3 +134,18 @@ func (m *neon) maskAtLeast32(mask, spare reg, position int, a, b vec) {
 	}
 	m.emit("\tORR R%d<<%d, R%d", spare, position, mask)
 }
+
+func (m *neon) fmaIndexed32(sum, a vec, b mem, index reg) {
+	m.emit("\tADD R%d, R%d, R%d", index, b.base, neonSpare)
+	m.load(neonScratch, neonSpare.at(b.offset))
+	m.fma32(sum, a, neonScratch)
+}
+
+func (m *neon) takeUint16(dst, src reg, leftBy int) {
+	m.emit("\tUBFIZ $%d, R%d, $16, R%d", leftBy, src, dst)
+	m.emit("\tLSR $16, R%d", src)
+}
+
+func (m *neon) broadcastFour32(dst vec, from mem) { m.load(dst, from) }
+
+func (m *neon) spread32(dst, src vec, lane int) { m.emit("\tVDUP V%d.S[%d], V%d.S4", src, lane, dst) }

@@ -68,10 +68,10 @@ func combine(m machine, args []reg) {
 	}
 }
 
-const multiplyParams = "dst, b *float64, width, bStride int, a *float64, aStride, dstStride, terms int"
+const multiplyParams = "dst, b *float64, width, bStride int, a *float64, aStride, dstStride, terms, before int"
 
-// multiply adds four rows of a × b to dst, so that each load of b serves four times. It
-// takes strides and width in bytes, width a multiple of 64.
+// multiply makes four rows of a × b at once, so that each load of b serves four times. It adds them
+// to dst if any terms came before, and else replaces it. It takes strides and width in bytes, width a multiple of 64.
 func multiply(m machine, args []reg) {
 	const rows = 4
 	dst, b, width, bStride := args[0], args[1], args[2], args[3]
@@ -96,7 +96,13 @@ func multiply(m machine, args []reg) {
 		label := fmt.Sprintf("strip%d", vectors)
 		m.emit("\n%s:", label)
 		m.jumpIfBelow(width, vectors*size, label+"done")
+		for i := range rows * vectors {
+			m.zero(vec(i))
+		}
+		fetch(left, "before")
+		m.jumpIfBelow(left, 1, label+"ready")
 		eachSum(m.load)
+		m.emit("\n%sready:", label)
 		fetch(firstRow, "a")
 		fetch(stride, "aStride")
 		for row := firstRow + 1; row < firstRow+rows; row++ {
@@ -162,17 +168,21 @@ func approach(m machine, args []reg) {
 	}
 }
 
+const widenParams = "dst *float64, src unsafe.Pointer, count int"
+
 // widen handles count groups of 8 values.
-func widen(m machine, args []reg) {
-	dst, src, count := args[0], args[1], args[2]
-	loop(m, "group", count, func() {
-		for offset := 0; offset < 64; offset += m.vectorBytes() {
-			m.loadWidened(0, src.at(offset/2))
-			m.store(0, dst.at(offset))
-		}
-		m.advance(src, 32)
-		m.advance(dst, 64)
-	})
+func widen(from element) func(m machine, args []reg) {
+	return func(m machine, args []reg) {
+		dst, src, count := args[0], args[1], args[2]
+		loop(m, "group", count, func() {
+			for offset := 0; offset < 64; offset += m.vectorBytes() {
+				m.loadWidened(0, src.at(offset/8*int(from)), from)
+				m.store(0, dst.at(offset))
+			}
+			m.advance(src, 8*int(from))
+			m.advance(dst, 64)
+		})
+	}
 }
 
 func prefetch(m machine, args []reg) {

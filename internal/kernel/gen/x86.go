@@ -45,13 +45,15 @@ func (m *x86) instruction(name string, operands ...any) {
 
 func (m *x86) argument(dst reg, slot string) { m.instruction("MOVQ", slot, dst) }
 func (m *x86) move(dst, src reg)             { m.instruction("MOVQ", src, dst) }
+func (m *x86) set(dst reg, value int)        { m.instruction("MOVQ", value, dst) }
+func (m *x86) loadInt32(dst reg, from mem)   { m.instruction("MOVLQSX", from, dst) }
+func (m *x86) loadInt64(dst reg, from mem)   { m.instruction("MOVQ", from, dst) }
 func (m *x86) advance(r reg, by int)         { m.instruction("ADDQ", by, r) }
 func (m *x86) advanceBy(r, by reg)           { m.instruction("ADDQ", by, r) }
 func (m *x86) storeMask(src reg, to mem)     { m.instruction("MOVL", src, to) }
 func (m *x86) prefetch(from mem)             { m.instruction("PREFETCHT0", from) }
 func (m *x86) zero(dst vec)                  { m.instruction("VXORPD", dst, dst, dst) }
 func (m *x86) load(dst vec, from mem)        { m.instruction("VMOVUPD", from, dst) }
-func (m *x86) loadWidened(dst vec, from mem) { m.instruction("VCVTPS2PD", from, dst) }
 func (m *x86) store(src vec, to mem)         { m.instruction("VMOVUPD", src, to) }
 func (m *x86) broadcast(dst vec, from mem)   { m.instruction("VBROADCASTSD", from, dst) }
 func (m *x86) broadcast32(dst vec, from mem) { m.instruction("VBROADCASTSS", from, dst) }
@@ -60,7 +62,7 @@ func (m *x86) fma32(sum, a, b vec)           { m.instruction("VFMADD231PS", a, b
 func (m *x86) do(o op, dst, a vec, b operand) { m.instruction(x86Ops[o], b, a, dst) }
 
 func (m *x86) rowAddress(dst, base, stride reg, index mem) {
-	m.instruction("MOVLQSX", index, dst)
+	m.loadInt32(dst, index)
 	m.instruction("IMULQ", stride, dst)
 	m.instruction("ADDQ", base, dst)
 }
@@ -120,4 +122,37 @@ func (m *x86) maskAtLeast32(mask, spare reg, position int, a, b vec) {
 	}
 	m.instruction("SHLQ", position, spare)
 	m.instruction("ORQ", spare, mask)
+}
+
+func (m *x86) fmaIndexed32(sum, a vec, b mem, index reg) {
+	m.instruction("VFMADD231PS", fmt.Sprintf("%d(%s)(%s*1)", b.offset, x86Registers[b.base], x86Registers[index]), a, sum)
+}
+
+func (m *x86) takeUint16(dst, src reg, leftBy int) {
+	m.instruction("MOVWLZX", src, dst)
+	m.instruction("SHRQ", 16, src)
+	m.instruction("SHLQ", leftBy, dst)
+}
+
+func (m *x86) broadcastFour32(dst vec, from mem) {
+	if m.is512() {
+		m.instruction("VBROADCASTF32X4", from, dst)
+		return
+	}
+	m.instruction("VBROADCASTF128", from, dst)
+}
+
+func (m *x86) spread32(dst, src vec, lane int) {
+	const everyField = 0b01010101
+	m.instruction("VPERMILPS", lane*everyField, src, dst)
+}
+
+func (m *x86) loadWidened(dst vec, from mem, narrow element) {
+	if narrow == float32s {
+		m.instruction("VCVTPS2PD", from, dst)
+		return
+	}
+	half := fmt.Sprintf("%c%d", "XY"[m.width/64], dst)
+	m.instruction(map[element]string{uint8s: "VPMOVZXBD", uint16s: "VPMOVZXWD"}[narrow], from, half)
+	m.instruction("VCVTDQ2PD", half, dst)
 }

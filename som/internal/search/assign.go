@@ -16,22 +16,31 @@ func (s *Searcher) Assign(ctx context.Context) ([]int32, error) {
 	if s.bmu == nil {
 		s.bmu = make([]int32, s.samples.Rows)
 	}
-	if s.frame.isSwept {
-		s.last = work{scored: int64(len(s.all)) * int64(s.samples.Rows)}
-		return s.bmu, s.sweep(ctx)
+	for _, w := range s.workers {
+		w.work = work{}
 	}
+	assign := s.assignByBlocks
+	if s.frame.isSwept {
+		assign = s.assignBySweep
+	}
+	err := assign(ctx)
+	s.last = work{}
+	for _, w := range s.workers {
+		s.last.add(w.work)
+	}
+	return s.bmu, err
+}
+
+func (s *Searcher) assignByBlocks(ctx context.Context) error {
 	if err := s.enrol(ctx); err != nil {
-		return nil, err
+		return err
 	}
 	if err := s.ledger.measureDrift(ctx, s); err != nil {
-		return nil, err
+		return err
 	}
-	for _, w := range s.workers {
-		w.work, w.won = work{}, slices.Grow(w.won[:0], len(s.all))[:len(s.all)]
-	}
-	err := s.each(ctx, s.samples.Rows, taskBlocks*kernel.Lanes, func(w *worker, from, to int) error {
+	return s.each(ctx, s.samples.Rows, taskBlocks*kernel.Lanes, func(w *worker, from, to int) error {
 		s.ledger.anticipate(w, from/kernel.Lanes, blocksOf(to))
-		w.waiting, w.contenders = w.waiting[:0], w.contenders[:0]
+		w.waiting, w.contenders, w.won = w.waiting[:0], w.contenders[:0], kernel.Resize(w.won, len(s.all))
 		for first := from; first < to; first += kernel.Lanes {
 			s.assignBlock(w, first, min(first+kernel.Lanes, to))
 			if s.roster.frame == nil || len(w.contenders) > mostWaiting {
@@ -41,11 +50,6 @@ func (s *Searcher) Assign(ctx context.Context) ([]int32, error) {
 		s.settle(w)
 		return nil
 	})
-	s.last = work{}
-	for _, w := range s.workers {
-		s.last.add(w.work)
-	}
-	return s.bmu, err
 }
 
 // mostWaiting bounds the contenders that a worker holds, beyond those of one block.
@@ -107,37 +111,19 @@ func (s *Searcher) settle(w *worker) {
 		}
 		for _, c := range contests {
 			contenders := w.contenders[c.from:c.to]
-			if strips := s.tally(&w.work, c.sample, contenders); strips == 0 || !s.enter(w, c.sample, strips) {
-				s.bmu[c.sample] = s.winner(w, c.sample, contenders)
-			}
-		}
-		if len(w.heat.index) > mostHeatValues {
-			s.finishHeat(w)
+			s.tally(&w.work, c.sample, contenders)
+			s.bmu[c.sample] = s.winner(w, c.sample, contenders)
 		}
 	}
-	s.finishHeat(w)
 	w.waiting, w.contenders = w.waiting[:0], w.contenders[:0]
 }
 
-// tally counts the work of a contest. If sweeping the strips of its contenders is less, it returns those.
-func (s *Searcher) tally(done *work, sample int, contenders []int32) (strips uint64) {
-	const fewest = 4
-	if s.samples.IsEmpty(sample) {
-		return 0
+// tally counts the work of a contest.
+func (s *Searcher) tally(done *work, sample int, contenders []int32) {
+	if !s.samples.IsEmpty(sample) {
+		done.contests++
+		done.contenders += int64(len(contenders))
 	}
-	done.contests++
-	if len(contenders) >= fewest && s.samples.IsSparse(sample) {
-		for _, j := range contenders {
-			strips |= 1 << (j / kernel.StripWidth % 64)
-		}
-		count := bits.OnesCount64(strips) * (1 + len(s.strips)/64)
-		if cost(count)*s.stripCost()+s.enteringCost() < cost(len(contenders)-1)*s.contrastCost() {
-			done.entries, done.strips = done.entries+1, done.strips+int64(count)
-			return strips
-		}
-	}
-	done.contenders += int64(len(contenders))
-	return 0
 }
 
 func (s *Searcher) winner(w *worker, sample int, contenders []int32) int32 {

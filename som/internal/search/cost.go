@@ -18,8 +18,10 @@ const (
 	decodingStep, storingStep = 1, 4 // a value of a row that is projected, and a coordinate of the result
 	streamingStep             = 0.1  // one stored coordinate, from memory
 
-	enteringSetUp, enteringStep = 20, 0.6 // a sparse row that joins a heat, and each of its values
-	stripSetUp, sweepingStep    = 6, 0.24 // a strip that it sweeps, and one vector of that for each value
+	narrowingStep, packingStep      = 1, 1.5    // a value of a row that is to be swept, and a weight
+	entrySetUp, streamingValue      = 40, 0.5   // a swept row, and each of its values from memory
+	patchSetUp                      = 12        // a patch that it is swept against
+	sweepingStep, leastSweepingStep = 0.2, 0.35 // and each of its values there, against vectorStep and at least
 
 	disputeStep = 25 // trying the bounds of pairs on one sample
 
@@ -27,6 +29,8 @@ const (
 	scoringOverhead  = 6  // of a neuron's score, in coordinates
 	// scoringSpeedUp is what float32, fused operations and full registers gain over vectorStep.
 	scoringSpeedUp = 7
+	// denseSweepSpeedUp is what sharing each load among rows gains.
+	denseSweepSpeedUp = 1.4
 	// portableSlowdown is for scoring with none of those.
 	portableSlowdown = 5
 	// leastProjection is the rank below which projecting a row gets no cheaper.
@@ -70,28 +74,27 @@ func (s *Searcher) decidingCost(w work) cost {
 	dense := 1 - t.Sparse
 	read := dense*s.readingCost() + t.Sparse*sparseFetch
 	distance := dense*s.vectorCost(t.Cols+distanceOverhead) + t.Sparse*s.contrastCost()
-	sweeping := cost(w.entries)*s.enteringCost() + cost(w.strips)*s.stripCost()
-	return cost(w.disputes)*disputeStep + cost(w.contests)*read + cost(w.contenders)*distance + sweeping
+	return cost(w.disputes)*disputeStep + cost(w.contests)*read + cost(w.contenders)*distance
 }
 
 // contrastCost is that of a sparse sample's product with one neuron.
 func (s *Searcher) contrastCost() cost { return sparseProductSetUp + sparseProductStep*s.samples.Fill }
 
-func (s *Searcher) enteringCost() cost { return enteringSetUp + enteringStep*s.samples.Fill }
-
-// stripCost is that of sweeping one.
-func (s *Searcher) stripCost() cost {
-	vectors := kernel.StripWidth / cost(2*s.samples.Level.Width())
-	if s.samples.Level == kernel.Portable {
-		vectors *= portableSlowdown
+// sweepingCost is that of sweeping some patches, and a share of packing them all.
+func (s *Searcher) sweepingCost(patches float64) cost {
+	t := s.samples
+	step := max(sweepingStep*s.vectorCost(kernel.PatchSize), leastSweepingStep)
+	if t.Sparse == 0 {
+		step /= denseSweepSpeedUp
 	}
-	return stripSetUp + sweepingStep*vectors*s.samples.Fill
+	if t.Level == kernel.Portable {
+		step *= portableSlowdown
+	}
+	packing := packingStep * cost(t.Cols) * cost(s.weights.Rows) / cost(t.Rows)
+	return entrySetUp + streamingValue*t.Fill + patches*(patchSetUp+step*t.Fill) + packing
 }
 
-// sweepingCost is that of a pass with no frame.
-func (s *Searcher) sweepingCost() cost {
-	return s.enteringCost() + cost(stripsOf(s.weights.Rows))*s.stripCost()
-}
+func (s *Searcher) narrowingCost() cost { return s.readingCost() + narrowingStep*s.samples.Fill }
 
 // adoptionCost is that of storing the samples in a frame.
 func (s *Searcher) adoptionCost(f *frame) cost {

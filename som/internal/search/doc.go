@@ -24,11 +24,6 @@
 // Float64 distances decide among those that are still left. For a sparse sample,
 // scores from its few stored values come first, and settle the matter if one leads clearly.
 //
-// A sparse sample with many contenders is swept instead: it is scored in float32 against every
-// strip of 80 neurons that holds one, and float64 decides among any within a margin of the best. Where no
-// basis would pay, every sample sweeps every strip. A sparse sample and the weights are then measured
-// from the ground, which is the value that most samples have in each channel.
-//
 // Weights are local averages, so a few dozen of their own principal directions
 // leave q tiny. The basis and the centre affect only how many neurons are left.
 // With no basis, x' is x itself: that is the plain search.
@@ -58,6 +53,19 @@
 // Neurons that are near one another move together, so their shifts nearly cancel,
 // and the ball is small. Nothing here assumes that a move is small, though:
 // a sudden one makes every neuron a rival. A new frame starts a new ledger.
+//
+// # Sweeping
+//
+// No basis helps against weights that are as noisy as the samples: initial ones, or those of channels that were
+// scaled to equal noise. Each sample is then swept: scored in all its channels against patches of 16 adjacent neurons.
+// Sparse samples are centred on the ground, which is each channel's usual value, so that only their other values count.
+// Float64 decides among the neurons whose upper score reaches the highest lower one.
+//
+// A pass leaves each sample a reach, which its winner is within, and for each patch a distance that all of that
+// patch's neurons are beyond. By the triangle inequality, a neuron's distance changes by no more than its drift,
+// which is how far it has moved. So the next pass adds the winner's drift to the reach, takes the patch's greatest
+// drift off its distance, and skips every patch that is still out of reach. (This is Yinyang k-means' group filter:
+// Ding and others, ICML 2015.) For the two nearest neurons, the reach covers both.
 //
 // # Rounding
 //
@@ -90,5 +98,8 @@
 //
 // Two scores from a sparse sample's stored values are clearly apart if they
 // differ by more than (D+64)·2⁻⁴⁴ times the three squared lengths.
-// In a sweep of n values, each errs by less than (n+16)·2⁻²³·(‖x‖‖w‖ + ‖w‖²) more, for the longest neuron.
+//
+// A swept score that takes n additions in a row errs by less than c·(‖x‖‖w‖ + ‖w‖²), for the patch's longest neuron,
+// where c = (n+16)·2⁻²⁴ + (D+64)·2⁻⁴⁴. To turn a score into a distance, ‖x‖² is moved by 2⁻²⁰ of itself, to the safe side.
+// Each pass adds 2⁻²⁰ of every length involved to the drifts, which covers the narrowing and the carrying.
 package search

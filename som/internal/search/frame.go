@@ -22,8 +22,10 @@ type frame struct {
 	scale  float64
 	rank   int       // the number of coordinates
 	ground []float64 // the samples'
-	// isSwept is set for a plain frame that is not used, since the samples are swept.
+	// isSwept is set for a plain frame whose samples are kept in heats, not blocks.
 	isSwept bool
+	// isProvisional is set for the frame of the first passes, in which the weights still leap about.
+	isProvisional bool
 
 	// The rest is unset in a plain frame, which keeps every channel.
 	basis        kernel.Matrix // channels × rank
@@ -39,15 +41,20 @@ func plainFrame(samples *table.Table, weights kernel.Matrix) *frame {
 	for j := range weights.Rows {
 		level.AddScaled(f.centre, 1/float64(weights.Rows), weights.Row(j))
 	}
+	f.centreOn(f.centre, weights)
+	return f
+}
+
+// centreOn also scales the frame to the weights.
+func (f *frame) centreOn(centre []float64, weights kernel.Matrix) {
 	var longest float64
 	for j := range weights.Rows {
-		longest = max(longest, level.Distance(weights.Row(j), f.centre))
+		longest = max(longest, f.level.Distance(weights.Row(j), centre))
 	}
 	if longest == 0 { // all neurons are equal
-		longest = squaredLength(f.centre)
+		longest = squaredLength(centre)
 	}
-	f.scale = kernel.UnitScale(math.Sqrt(longest))
-	return f
+	f.centre, f.scale = centre, kernel.UnitScale(math.Sqrt(longest))
 }
 
 // along returns the frame that projects onto the first rank rows of directions.

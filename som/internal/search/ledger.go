@@ -3,7 +3,6 @@ package search
 import (
 	"context"
 	"math"
-	"math/bits"
 	"slices"
 	"unsafe"
 
@@ -219,27 +218,28 @@ func (l *ledger) rivals(w *worker, number int, all []int32) []int32 {
 	return w.rivals
 }
 
-// setBits lists their places, reusing dst. It writes a few whether or not they are there, which spares mispredictions.
+// setBits lists their places, reusing dst. It writes eight for each byte, set or not, which spares mispredictions.
 func setBits(dst []int32, masks []uint32) []int32 {
-	const few = 4
-	dst = slices.Grow(dst[:0], len(masks)*kernel.Lanes+few)
-	dst, count := dst[:cap(dst)], 0
-	for group, mask := range masks {
-		first, end := int32(group*kernel.Lanes), count+bits.OnesCount32(mask)
-		for at := count; ; at += few {
-			places := (*[few]int32)(dst[at:])
-			for i := range places {
-				places[i] = first + int32(bits.TrailingZeros32(mask))
-				mask &= mask - 1
-			}
-			if mask == 0 {
-				break
-			}
-		}
-		count = end
+	dst, count := kernel.Resize(dst, len(masks)*kernel.Lanes+8), 0
+	for at, b := range dtype.Bytes(masks) {
+		first, own, places := int32(8*at), &placesInByte[b], (*[8]int32)(dst[count:])
+		places[0], places[1], places[2], places[3] = first+own[0], first+own[1], first+own[2], first+own[3]
+		places[4], places[5], places[6], places[7] = first+own[4], first+own[5], first+own[6], first+own[7]
+		count += int(own[8])
 	}
 	return dst[:count]
 }
+
+// placesInByte has those of each byte's set bits, and last their number.
+var placesInByte = func() (table [256][9]int32) {
+	for b := range table {
+		for lane := range lanes(uint32(b)) {
+			table[b][table[b][8]] = int32(lane)
+			table[b][8]++
+		}
+	}
+	return table
+}()
 
 // record keeps the leads that a pass measured, and its outcome.
 func (l *ledger) record(w *worker, number int, rivals []int32, standings []kernel.Standing) {

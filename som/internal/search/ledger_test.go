@@ -1,7 +1,6 @@
 package search
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -55,12 +54,12 @@ func TestCarriedBoundsStayExactUnderAnyMotion(t *testing.T) {
 			rng := testkit.Rand(uint64(seed))
 			data := kind.Make(rng, 400+rng.IntN(50), 24)
 			for _, level := range kernel.Available() {
-				samples := testkit.Must(table.Load(t.Context(), testkit.OnDisk{Dense: data}, level, 2, 1<<30))
+				samples := testkit.Must(table.Load(t.Context(), testkit.OnDisk{Dense: data}, level, 2, table.Budget{Any: 1 << 30}))
 				for i, rank := range []int{0, 3, 20} {
 					if testing.Short() && i != seed%3 {
 						continue
 					}
-					s, weights := New(samples, 2, 1<<30), trickyWeights(rng, data, 30+rng.IntN(40))
+					s, weights := New(samples, 7, 2, 1<<30), trickyWeights(rng, data, 30+rng.IntN(40))
 					// A first pass finds the BMUs by which the blocks are sorted.
 					impose(t, s, frameFor(t, s, weights, rank), weights)
 					testkit.Must(s.Assign(t.Context()))
@@ -102,7 +101,7 @@ func checkLeads(t *testing.T, s *Searcher) {
 func TestSmallMovesLeaveFewRivals(t *testing.T) {
 	rng := testkit.Rand(3)
 	data := testkit.Mixtures(rng, 20_000, 30)
-	s := New(testkit.Must(table.Load(t.Context(), tabular.Matrix{Matrix: data}, kernel.Best(), 2, 0)), 2, 1<<30)
+	s := New(testkit.Must(table.Load(t.Context(), tabular.Matrix{Matrix: data}, kernel.Best(), 2, table.Budget{})), 10, 2, 1<<30)
 	weights := kernel.MatrixOf(data.Slice(0, 100, 0, 30))
 	for range 2 {
 		f := frameFor(t, s, weights, 15)
@@ -114,30 +113,5 @@ func TestSmallMovesLeaveFewRivals(t *testing.T) {
 	}
 	if rivals := s.last.scored / 20_000; rivals > 25 {
 		t.Errorf("a sample was scored against %d of 100 neurons", rivals)
-	}
-}
-
-func TestSweepOfSparseSamplesIsExact(t *testing.T) {
-	for seed, c := range [][2]float64{{1, 0}, {1e25, 0}, {1e-25, 0}, {1e-163, 0}, {0.37, -1.3}, {1, 1e7}} {
-		rng, scale, shift := testkit.Rand(uint64(seed)), c[0], c[1]
-		data := testkit.Counts(rng, 600, 300)
-		clear(data.RawRowView(7))
-		data.Set(300, 5, 1e12)
-		data.Apply(func(_, c int, v float64) float64 { return (v + shift*float64(c%7)) * scale }, data)
-		weights := trickyWeights(rng, data, 70+40*seed)
-		want := bruteForce(data, weights)
-		for _, level := range kernel.Available() {
-			samples := testkit.Must(table.Load(t.Context(), testkit.OnDisk{Dense: data}, level, 2, 1<<30))
-			if samples.Sparse != 1 {
-				t.Fatalf("with a shift of %v, only %v of the samples are sparse", shift, samples.Sparse)
-			}
-			for _, rank := range []int{0, 7} { // with so low a rank, most contests are swept
-				s := New(samples, 2, 1<<30)
-				f := frameFor(t, s, weights, rank)
-				f.isSwept = rank == 0
-				impose(t, s, f, weights)
-				checkAgainst(t, fmt.Sprint(level, " ", c, " ", rank), s, want)
-			}
-		}
 	}
 }

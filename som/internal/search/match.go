@@ -25,12 +25,7 @@ func (s *Searcher) Match(ctx context.Context, samples []int32) (Matches, error) 
 	n := cmp.Or(len(samples), s.samples.Rows)
 	found := Matches{make([]int32, n), make([]int32, n), make([]float64, n)}
 	if s.frame.isSwept {
-		return found, s.sweepMatches(ctx, found, func(place int) int {
-			if samples == nil {
-				return place
-			}
-			return int(samples[place])
-		})
+		return found, s.matchBySweep(ctx, found, samples)
 	}
 	isStored := s.roster.frame == s.frame
 	if samples == nil {

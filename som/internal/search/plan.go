@@ -24,11 +24,16 @@ const (
 	ageing = 1.5
 	// leastHorizon is the fewest passes that a frame is chosen for, after the first.
 	leastHorizon = 8
+	// firstPasses is how long the weights take to settle from their initial values.
+	firstPasses = 5
 	// A basis is considered only if it has at most this share of the channels.
 	largestRankShare = 2.0 / 3
 )
 
-var ranks = []int{7, 15, 23, 31, 47, maxRank}
+// frugalRank is the least that is worth a ledger.
+const frugalRank = 15
+
+var ranks = []int{7, frugalRank, 23, 31, 47, maxRank}
 
 // A planner tracks how the frame ages, as the weights drift away from its basis and the samples from their order.
 type planner struct {
@@ -44,11 +49,10 @@ type planner struct {
 
 // work counts what a pass did.
 type work struct {
-	scored          int64 // pairs of a sample and a neuron
-	disputes        int64 // samples whose shortlist had several neurons
-	contests        int64 // those that the pairs' bounds did not settle
-	contenders      int64 // the neurons left in these, and compared one by one
-	entries, strips int64 // the other contests, and the strips that they swept
+	scored     int64 // pairs of a sample and a neuron
+	disputes   int64 // samples whose shortlist had several neurons
+	contests   int64 // those that the pairs' bounds did not settle
+	contenders int64 // the neurons left in these
 }
 
 func (w *work) add(other work) {
@@ -56,8 +60,6 @@ func (w *work) add(other work) {
 	w.disputes += other.disputes
 	w.contests += other.contests
 	w.contenders += other.contenders
-	w.entries += other.entries
-	w.strips += other.strips
 }
 
 // review replaces the frame once its age has cost as much as renewing it would.
@@ -68,10 +70,14 @@ func (s *Searcher) review(ctx context.Context, passesLeft int) error {
 		best, err := s.bestOffer(ctx, 1)
 		// Initial weights say little about the next ones, so the next pass plans again.
 		s.frame, s.last, s.age, s.regret = best.frame, work{}, 0, math.Inf(1)
+		s.frame.isProvisional = true
 		return err
 	}
 	if !isAssigned {
 		return nil
+	}
+	if s.frame.isSwept {
+		return s.reviewSweep(ctx)
 	}
 
 	samples := float64(s.samples.Rows)
@@ -83,9 +89,6 @@ func (s *Searcher) review(ctx context.Context, passesLeft int) error {
 		}
 	}
 	current := s.scoringCost(s.frame.rank, rivals) + deciding
-	if s.frame.isSwept {
-		current = s.sweepingCost()
-	}
 	if s.age > 0 || s.wary > 0 { // the first pass is a part of the price, but a forecast is of the second
 		s.regret += max(current-s.expected, 0) + doubt*current
 		s.wary = max(s.wary-1, 0)
@@ -103,8 +106,21 @@ func (s *Searcher) review(ctx context.Context, passesLeft int) error {
 	best, err := s.bestOffer(ctx, horizon)
 	s.regret, s.expected, s.price = 0, current, s.planningCost()+best.setUp
 	if err == nil && (current-best.pass)*cost(passesLeft) > best.setUp {
+		best.frame.isProvisional = s.frame.isProvisional && best.frame.isSwept
 		s.frame, s.age, s.expected = best.frame, 0, best.pass
 	}
+	return err
+}
+
+// reviewSweep plans again once, when the weights have settled. Thereafter they grow
+// noisier and move less as the radius shrinks, and both favour sweeping.
+func (s *Searcher) reviewSweep(ctx context.Context) error {
+	if s.age, s.last = s.age+1, (work{}); !s.frame.isProvisional || s.age < firstPasses {
+		return nil
+	}
+	best, err := s.bestOffer(ctx, min(leastHorizon, s.passesLeft))
+	s.frame, s.age, s.regret, s.wary = best.frame, 0, 0, 0
+	s.expected, s.price = best.pass, s.planningCost()+best.setUp
 	return err
 }
 
@@ -143,14 +159,30 @@ func (s *Searcher) offer(f *frame, deciding cost, horizon int) offer {
 	return offer{f, pass, max(first-pass, 0), pass + (first-pass)/cost(horizon)}
 }
 
+// sweepingOffer shares the first pass's cost among all that are left, since the frame is kept.
+func (s *Searcher) sweepingOffer(plain *frame, horizon int) offer {
+	const usualShare, fewest = 0.12, 2
+	patches := float64(patchesOf(s.weights.Rows))
+	first := s.narrowingCost() + s.sweepingCost(patches)
+	pass, spare := first, s.budget-s.meetBytes(s.samples.Rows)
+	if spare >= 0 {
+		rowBytes := s.rowsBytes(s.samples.Rows, int(s.samples.Fill*float64(s.samples.Rows)))
+		notKept := max(1-float64(spare)/float64(rowBytes), 0)
+		pass = notKept*s.narrowingCost() + s.sweepingCost(min(patches, usualShare*patches+fewest))
+	}
+	if horizon > 1 {
+		horizon = s.passesLeft
+	}
+	return offer{sweptFrame(s.samples, plain, s.weights), pass, first - pass, pass + (first-pass)/cost(horizon)}
+}
+
 // bestOffer returns the cheapest frame for a number of passes. It overwrites the bank.
 func (s *Searcher) bestOffer(ctx context.Context, horizon int) (offer, error) {
 	plain := plainFrame(s.samples, s.weights)
 	best := s.offer(plain, 0, horizon)
-	if pass := s.sweepingCost(); s.samples.Sparse == 1 && pass < best.total {
-		swept := *plain
-		swept.isSwept = true
-		best = offer{&swept, pass, 0, pass}
+	canSweep := s.samples.Sparse == 0 || s.samples.Cols <= kernel.MostSparseChannels
+	if swept := s.sweepingOffer(plain, horizon); canSweep && swept.total < best.total {
+		best = swept
 	}
 	candidates := s.usableRanks(plain.rank)
 	if len(candidates) == 0 || best.total*cost(horizon) < s.planningCost() {

@@ -39,8 +39,7 @@ func (s *Searcher) canStore(rank int) bool {
 }
 
 func (s *Searcher) canCarry() bool {
-	least := min(ranks[1], s.samples.Cols)
-	return rosterBytes(s.samples.Rows, least)+ledgerBytes(s.samples.Rows, s.weights.Rows) <= s.budget
+	return Frugal(s.samples.Rows, s.samples.Cols, s.weights.Rows) <= s.budget
 }
 
 // enrol stores the samples in the present frame, unless they are there already or cannot be.
@@ -49,7 +48,7 @@ func (s *Searcher) enrol(ctx context.Context) error {
 	if r.frame == f {
 		return nil
 	}
-	r.frame, s.ledger.isOpen = nil, false
+	r.frame, s.ledger.isOpen, s.everyone = nil, false, nil
 	if !s.canStore(f.rank) {
 		return nil
 	}
@@ -91,27 +90,36 @@ func (s *Searcher) enrol(ctx context.Context) error {
 	return err
 }
 
-// sort orders the samples by neuron, the empty ones last, and those of one neuron by how far out they lay. It does so
-// within stretches, which keeps reads of a file near one another.
+// sort orders the samples by neuron, and those of one neuron by how far out they lay.
 func (s *Searcher) sort(ctx context.Context) error {
-	const leastStretch, samplesPerNeuron = 1 << 17, 8 * kernel.Lanes
-	neurons, r := len(s.all), &s.roster
-	return s.each(ctx, len(s.bmu), max(leastStretch, samplesPerNeuron*neurons), func(_ *worker, from, to int) error {
+	r := &s.roster
+	return s.each(ctx, len(s.bmu), s.stretch(), func(_ *worker, from, to int) error {
 		order, slots := r.order[from:to], r.slots[from:to]
 		for i := range order {
 			order[i] = int32(from + i)
 		}
 		countingSort(slots, order, math.MaxUint8+1, func(i int32) int { return int(r.remoteness[i]) })
-		countingSort(order, slots, neurons+1, func(i int32) int {
-			if s.samples.IsEmpty(int(i)) {
-				return neurons
-			}
-			return int(s.bmu[i])
-		})
+		s.sortByNeuron(order, slots)
 		for slot, i := range order {
 			r.slots[i] = int32(from + slot)
 		}
 		return nil
+	})
+}
+
+// stretch is how many samples are sorted together. Sorting no more keeps reads of a file near one another.
+func (s *Searcher) stretch() int {
+	const least, samplesPerNeuron = 1 << 17, 8 * kernel.Lanes
+	return max(least, samplesPerNeuron*len(s.all))
+}
+
+// sortByNeuron puts the empty samples last.
+func (s *Searcher) sortByNeuron(dst, samples []int32) {
+	countingSort(dst, samples, len(s.all)+1, func(i int32) int {
+		if s.samples.IsEmpty(int(i)) {
+			return len(s.all)
+		}
+		return int(s.bmu[i])
 	})
 }
 

@@ -14,7 +14,8 @@ import (
 type Searcher struct {
 	samples *table.Table
 	workers []*worker
-	budget  int64 // for the roster and its ledger
+	budget  int64 // for the roster and its ledger, or for the heats
+	width   int   // of the map, whose neurons are numbered row by row
 
 	weights     kernel.Matrix
 	all         []int32 // 0, 1, 2, … for the neurons
@@ -23,14 +24,14 @@ type Searcher struct {
 	coordinates kernel.Matrix // of those
 	bank        kernel.Bank
 	squares     []float64 // of the weights, from the ground
-	longest     float64   // of those
-	strips      []strip
-	sweepScale  float64
+	patches     patches
 
 	bmu     []int32
 	roster  roster
 	ledger  ledger
 	watched watched
+	// A swept frame has these in place of those three.
+	everyone, few *meet
 	planner
 }
 
@@ -38,15 +39,20 @@ type Searcher struct {
 func Footprint(samples, channels, neurons, workers int) (needed, useful int64) {
 	d, m := int64(channels), int64(neurons)
 	rank := min(d, maxRank) + 1
-	shared := 8*(m+12)*(d+12) + 8*rank*(6*d+6*m+probeCount) + sweepBytes(channels, neurons)
+	shared := 8*(m+12)*(d+12) + 8*rank*(6*d+6*m+probeCount) + patchBytes(channels, neurons) + watchedBudget
 	each := (4*kernel.Lanes+4*taskBlocks+40)*(m+kernel.Lanes) + (4*kernel.Lanes+8*batchRows)*(d+8)
-	each += 16*(mostHeatValues+d) + 4*(kernel.Lanes+taskBlocks*kernel.Lanes/16)*(m+kernel.StripWidth) // a heat
+	each += courseBytes(channels, neurons)
 	return shared + int64(workers)*each, rosterBytes(samples, min(channels, maxRank)) + ledgerBytes(samples, neurons)
 }
 
+// Frugal returns the further bytes with which a searcher is nearly as fast, so long as the samples are in memory.
+func Frugal(samples, channels, neurons int) int64 {
+	return rosterBytes(samples, min(channels, frugalRank)) + ledgerBytes(samples, neurons)
+}
+
 // New returns a searcher that spends up to budget bytes beyond its footprint.
-func New(samples *table.Table, workers int, budget int64) *Searcher {
-	s := &Searcher{samples: samples, budget: budget}
+func New(samples *table.Table, width, workers int, budget int64) *Searcher {
+	s := &Searcher{samples: samples, width: width, budget: budget}
 	s.probes = tabular.Spread(samples.Rows, probeCount)
 	for range workers {
 		s.workers = append(s.workers, newWorker(samples))
@@ -59,7 +65,7 @@ func New(samples *table.Table, workers int, budget int64) *Searcher {
 func (s *Searcher) SetWeights(ctx context.Context, weights kernel.Matrix, passes int) error {
 	if weights.Rows != len(s.all) {
 		s.all, s.neurons, s.frame = kernel.Sequence(weights.Rows), make([]projection, weights.Rows), nil
-		s.squares, s.bmu, s.strips = make([]float64, weights.Rows), nil, nil
+		s.squares, s.bmu = make([]float64, weights.Rows), nil
 	}
 	s.weights = weights
 	if err := s.review(ctx, passes); err != nil {
@@ -75,23 +81,19 @@ func (s *Searcher) SetWeights(ctx context.Context, weights kernel.Matrix, passes
 
 var errScale = errors.New("the weights have outgrown the frame's scale")
 
-// pack fills the bank with the weights in frame f.
+// pack puts the weights into frame f.
 func (s *Searcher) pack(ctx context.Context, f *frame) error {
-	s.resetBank(f)
-	defer s.resetStrips()
-	measure := func(from, to int) {
-		for j := from; j < to; j++ {
-			s.squares[j] = f.level.Distance(s.weights.Row(j), s.samples.Ground)
-		}
+	for _, w := range s.workers {
+		w.emptyWinner, w.empty = -1, nil
 	}
 	if f.isSwept {
-		return s.each(ctx, len(s.all), 4*batchRows, func(_ *worker, from, to int) error {
-			measure(from, to)
-			return nil
-		})
+		return s.packPatches(ctx, f)
 	}
+	s.resetBank(f)
 	return s.eachProjected(ctx, f, func(from, to int) error {
-		measure(from, to)
+		for j := from; j < to && s.samples.Sparse > 0; j++ {
+			s.squares[j] = f.level.Distance(s.weights.Row(j), s.samples.Ground)
+		}
 		return s.putNeurons(f, from, to)
 	})
 }
@@ -100,7 +102,7 @@ func (s *Searcher) pack(ctx context.Context, f *frame) error {
 func (s *Searcher) resetBank(f *frame) {
 	s.bank.Reset(f.level, s.weights.Rows, f.dims())
 	for _, w := range s.workers {
-		w.emptyWinner, w.empty, w.pairs = -1, nil, pairCache{}
+		w.pairs = pairCache{}
 	}
 }
 

@@ -105,12 +105,12 @@ func TestEveryFrameKernelAndStorageIsExact(t *testing.T) {
 				want := bruteForce(data, weights)
 				for _, level := range kernel.Available() {
 					for _, budget := range []int64{0, 1 << 30} {
-						samples := testkit.Must(table.Load(t.Context(), testkit.OnDisk{Dense: data}, level, 2, budget))
+						samples := testkit.Must(table.Load(t.Context(), testkit.OnDisk{Dense: data}, level, 2, table.Budget{Any: budget}))
 						for _, rank := range []int{0, 8, 24, maxRank} {
 							if rank > channels {
 								continue
 							}
-							s := New(samples, 2, 1<<30)
+							s := New(samples, 7, 2, 1<<30)
 							if rank == 0 {
 								s.budget = budget
 							}
@@ -132,7 +132,7 @@ func TestEveryFrameKernelAndStorageIsExact(t *testing.T) {
 func TestWeightsMayOutgrowTheFrame(t *testing.T) {
 	rng := testkit.Rand(1)
 	data := testkit.Mixtures(rng, 300, 30)
-	s := New(testkit.Must(table.Load(t.Context(), tabular.Matrix{Matrix: data}, kernel.Best(), 2, 0)), 2, 1<<30)
+	s := New(testkit.Must(table.Load(t.Context(), tabular.Matrix{Matrix: data}, kernel.Best(), 2, table.Budget{})), 10, 2, 1<<30)
 	for _, factor := range []float64{1e-60, 1, 1e60, 1} {
 		weights := trickyWeights(rng, data, 30)
 		for i := range weights.Data {
@@ -146,7 +146,7 @@ func TestWeightsMayOutgrowTheFrame(t *testing.T) {
 func TestPlannerFollowsTheData(t *testing.T) {
 	rng := testkit.Rand(2)
 	for name, data := range map[string]*mat.Dense{"mixtures": testkit.Mixtures(rng, 8000, 200), "noise": testkit.Noise(rng, 8000, 200)} {
-		s := New(testkit.Must(table.Load(t.Context(), tabular.Matrix{Matrix: data}, kernel.Best(), 2, 0)), 2, 1<<30)
+		s := New(testkit.Must(table.Load(t.Context(), tabular.Matrix{Matrix: data}, kernel.Best(), 2, table.Budget{})), 10, 2, 1<<30)
 		testkit.Check(s.SetWeights(t.Context(), kernel.MatrixOf(data.Slice(0, 300, 0, 200)), 10))
 		if s.frame.isPlain() != (name == "noise") {
 			t.Errorf("%s: chose rank %d", name, s.frame.rank)

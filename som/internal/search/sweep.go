@@ -1,226 +1,160 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
-	"sync"
+	"sync/atomic"
 
 	"github.com/somrpm/somrpm/internal/kernel"
+	"github.com/somrpm/somrpm/som/internal/table"
 )
 
-// No basis helps against weights that are as noisy as the samples: initial ones, or those of channels that were scaled to
-// equal noise. A sparse sample is then scored against whole strips of neurons, from its few values that are not the ground.
-
-// A strip is some neurons' weights less the ground, in the frame's scale, by channel. It is filled when a pass first needs it.
-type strip struct {
-	once    sync.Once
-	weights []kernel.Strip
-	bias    kernel.Strip
-}
-
-// sweepBytes is the memory that the strips take.
-func sweepBytes(channels, neurons int) int64 {
-	return 4 * kernel.StripWidth * int64(stripsOf(neurons)) * int64(channels+1)
-}
-
-func stripsOf(neurons int) int { return (neurons + kernel.StripWidth - 1) / kernel.StripWidth }
-
-// resetStrips takes the weights' squares.
-func (s *Searcher) resetStrips() {
-	s.strips = slices.Grow(s.strips[:0], stripsOf(len(s.all)))[:stripsOf(len(s.all))]
-	for i := range s.strips {
-		s.strips[i].once = sync.Once{}
+// sweptFrame keeps every channel. It is centred on the ground if that leaves samples sparse.
+func sweptFrame(samples *table.Table, plain *frame, weights kernel.Matrix) *frame {
+	f := *plain
+	f.isSwept = true
+	if samples.Sparse > 0 {
+		f.centreOn(samples.Ground, weights)
 	}
-	s.longest = slices.Max(s.squares)
-	s.sweepScale = kernel.UnitScale(math.Sqrt(s.longest))
+	return &f
 }
 
-func (s *Searcher) strip(number int) *strip {
-	own := &s.strips[number]
-	own.once.Do(func() {
-		own.weights = kernel.Resize(own.weights, s.samples.Cols)
-		for lane := range kernel.StripWidth {
-			own.bias[lane] = float32(math.Inf(-1))
-			if j := number*kernel.StripWidth + lane; j < len(s.all) {
-				own.bias[lane] = float32(-s.squares[j] / 2 * s.sweepScale * s.sweepScale)
-			}
-		}
-		// A few channels at a time stay in cache. The lanes past the last neuron are never written, and stay zero.
-		const together = 64
-		for from := 0; from < len(own.weights); from += together {
-			some := own.weights[from:min(from+together, len(own.weights))]
-			ground := s.samples.Ground[from:][:len(some)]
-			for lane := range min(kernel.StripWidth, len(s.all)-number*kernel.StripWidth) {
-				for c, v := range s.weights.Row(number*kernel.StripWidth + lane)[from:][:len(some)] {
-					some[c][lane] = float32((v - ground[c]) * s.sweepScale)
-				}
-			}
-		}
-	})
-	return own
+// A meet is some samples in a swept frame, and as much of their heats as memory allows.
+type meet struct {
+	frame    *frame
+	samples  []int32 // nil for all
+	order    []int32 // of all, if they are sorted
+	heatSize int
+	heats    []heat       // nil if none can be kept
+	spare    atomic.Int64 // for their rows
 }
 
-// A heat is some sparse samples, and how each fared against the strips that it was entered for.
-type heat struct {
-	entries []entry
-	index   []int32
-	values  []float32
-	// leaders has a row of strips for each entry. scores has too, if all of them are wanted.
-	leaders []kernel.Leaders
-	scores  []kernel.Strip
+// The limits of a heat. It is large enough to reuse a patch's weights, while its own values and results stay in cache.
+const mostHeatSamples, mostHeatValues, mostHeatResults = 1 << 10, 1 << 16, 1 << 15
+
+func (s *Searcher) heatSize(samples int) int {
+	const heatsForEachWorker = 8
+	size := min(mostHeatSamples, mostHeatValues/int(s.samples.Fill+1), mostHeatResults/patchesOf(s.weights.Rows))
+	size = min(size, samples/(heatsForEachWorker*len(s.workers)))
+	return max(size/kernel.Lanes, 1) * kernel.Lanes
 }
 
-type entry struct {
-	sample, from, to int // its values in the heat
-	// strips has a bit for each that holds a contender, counted modulo its length.
-	strips uint64
-	margin float32
+// courseBytes is the memory of a worker's course.
+func courseBytes(channels, neurons int) int64 {
+	const resultBytes = 4*kernel.PatchSize + 16
+	results := max(mostHeatResults, kernel.Lanes*patchesOf(neurons))
+	rows := kernel.RowsBytes(mostHeatSamples, max(mostHeatValues, kernel.Lanes*channels), true)
+	return resultBytes*int64(results) + 2*rows + 64*mostHeatSamples
 }
 
-const allStrips = math.MaxUint64
+// meetBytes is what the heats of some samples take, without their rows.
+func (s *Searcher) meetBytes(samples int) int64 {
+	size := s.heatSize(samples)
+	return 4*int64(samples) + int64((samples-1)/size+1)*heatBytes(size, s.weights.Rows)
+}
 
-// mostHeatValues bounds those of a heat, beyond one sample's.
-const mostHeatValues = 1 << 16
+func (s *Searcher) rowsBytes(rows, values int) int64 {
+	return kernel.RowsBytes(rows, values, s.samples.Sparse > 0)
+}
 
-func (h *heat) reset() { h.entries, h.index, h.values = h.entries[:0], h.index[:0], h.values[:0] }
-
-// enter adds a sparse sample to the worker's heat, and reports whether it could: an empty or huge one cannot be scored.
-func (s *Searcher) enter(w *worker, sample int, strips uint64) bool {
-	h, from := &w.heat, len(w.heat.index)
-	h.index, h.values = slices.Grow(h.index, s.samples.Cols), slices.Grow(h.values, s.samples.Cols)
-	n, square := s.samples.Narrow(h.index[from:cap(h.index)], h.values[from:cap(h.values)], s.sweepScale, sample)
-	units := s.sweepScale * s.sweepScale
-	if n == 0 || !(square*units <= longestSquare && s.longest*units <= longestSquare) {
-		return false
+// newMeet takes some samples, or all for nil.
+func (s *Searcher) newMeet(samples []int32, budget int64) *meet {
+	n := cmp.Or(len(samples), s.samples.Rows)
+	m := &meet{frame: s.frame, samples: slices.Clone(samples), heatSize: s.heatSize(n)}
+	if m.spare.Store(budget - s.meetBytes(n)); m.spare.Load() >= 0 {
+		m.heats = make([]heat, (n-1)/m.heatSize+1)
 	}
-	// The package comment derives the margin.
-	error32 := float64(n+16) * 0x1p-23 * (math.Sqrt(square*s.longest*units*units) + s.longest*units)
-	margin := 2*error32 + s.tieWidth(square+2*s.longest)*units + leastMargin
-	h.index, h.values = h.index[:from+n], h.values[:from+n]
-	h.entries = append(h.entries, entry{sample, from, from + n, strips, float32(margin)})
-	return true
+	return m
 }
 
-// run scores the worker's heat, a strip at a time so that its weights stay in cache.
-func (s *Searcher) run(w *worker, keepScores bool) {
-	h, strips := &w.heat, len(s.strips)
-	h.leaders = kernel.Resize(h.leaders, len(h.entries)*strips)
-	var spare kernel.Strip
-	if keepScores {
-		h.scores = kernel.Resize(h.scores, len(h.leaders))
-	}
-	for number := range strips {
-		var own *strip
-		for i, e := range h.entries {
-			at, scores := i*strips+number, &spare
-			if e.strips>>(number%64)&1 == 0 {
-				h.leaders[at].Best = float32(math.Inf(-1))
-				continue
-			}
-			if own == nil {
-				own = s.strip(number)
-			}
-			if keepScores {
-				scores = &h.scores[at]
-			}
-			w.level.Sweep(&h.leaders[at], scores, &own.bias, own.weights, h.index[e.from:e.to], h.values[e.from:e.to], e.margin)
+// sortMeet puts like samples into the same heats, which then need few patches, and
+// the samples of a heat by their numbers of values, which the processor can then foresee.
+func (s *Searcher) sortMeet(ctx context.Context, m *meet) error {
+	m.order = make([]int32, s.samples.Rows)
+	return s.each(ctx, len(m.order), s.stretch()/m.heatSize*m.heatSize, func(w *worker, from, to int) error {
+		byNeuron := make([]int32, to-from)
+		s.sortByNeuron(byNeuron, w.consecutive(from, to))
+		for first := 0; first < len(byNeuron); first += m.heatSize {
+			own := byNeuron[first:min(first+m.heatSize, len(byNeuron))]
+			const mostRuns = 255
+			countingSort(m.order[from+first:], own, mostRuns+1, func(i int32) int {
+				return min((s.samples.Stored(int(i))+kernel.Chains-1)/kernel.Chains, mostRuns)
+			})
 		}
-	}
-}
-
-// finishHeat gives its samples their BMUs.
-func (s *Searcher) finishHeat(w *worker) {
-	s.run(w, false)
-	h := &w.heat
-	for i, e := range h.entries {
-		leaders, best := h.leaders[i*len(s.strips):][:len(s.strips)], float32(math.Inf(-1))
-		for _, l := range leaders {
-			best = max(best, l.Best)
-		}
-		w.finalists = w.finalists[:0]
-		for number, l := range leaders {
-			for word := 0; l.Best >= best-e.margin && word < len(l.Near); word++ {
-				for lane := range lanes(l.Near[word]) {
-					w.finalists = append(w.finalists, int32(number*kernel.StripWidth+32*word+lane))
-				}
-			}
-		}
-		if s.bmu[e.sample] = w.finalists[0]; len(w.finalists) > 1 {
-			s.bmu[e.sample] = w.decide(s.weights, w.finalists, w.cursor.Row(e.sample)).first
-		}
-	}
-	h.reset()
-}
-
-// sweep assigns every sample, with no frame.
-func (s *Searcher) sweep(ctx context.Context) error {
-	const samplesPerTask = 512
-	return s.each(ctx, s.samples.Rows, samplesPerTask, func(w *worker, from, to int) error {
-		for sample := from; sample < to; sample++ {
-			if !s.enter(w, sample, allStrips) {
-				s.bmu[sample] = s.winner(w, sample, s.all)
-			}
-			if len(w.heat.index) > mostHeatValues {
-				s.finishHeat(w)
-			}
-		}
-		s.finishHeat(w)
 		return nil
 	})
 }
 
-// sweepMatches is Match with no frame. It takes the sample at each place.
-func (s *Searcher) sweepMatches(ctx context.Context, found Matches, sampleAt func(place int) int) error {
-	return s.each(ctx, len(found.First), kernel.Lanes, func(w *worker, from, to int) error {
-		var isEntered [kernel.Lanes]bool
-		for place := from; place < to; place++ {
-			isEntered[place-from] = s.enter(w, sampleAt(place), allStrips)
+// A verdict gives a sample's nearest neuron and the furthest that was wanted, from among its finalists.
+type verdict func(w *worker, place, sample int, finalists []int32) [2]int32
+
+// sweep asks for a verdict on each sample of a meet.
+func (s *Searcher) sweep(ctx context.Context, m *meet, wanted int, decide verdict) error {
+	return s.each(ctx, cmp.Or(len(m.samples), s.samples.Rows), m.heatSize, func(w *worker, from, to int) error {
+		h, samples := &w.course.heat, w.consecutive(from, to)
+		if h.pass = math.MinInt; m.heats != nil {
+			h = &m.heats[from/m.heatSize]
 		}
-		s.run(w, true)
-		entered := 0
-		for place := from; place < to; place++ {
-			contenders := s.all
-			if isEntered[place-from] {
-				contenders = w.bestTwo(entered, len(s.strips))
-				entered++
+		if m.samples != nil {
+			samples = m.samples[from:to]
+		} else if m.order != nil {
+			samples = m.order[from:to]
+		}
+		rows := h.rows
+		if rows == nil {
+			var values int
+			rows, values = s.narrow(w, h, samples)
+			if m.heats != nil && !s.frame.isProvisional && m.spare.Add(-s.rowsBytes(len(samples), values)) >= 0 {
+				h.rows = rows.Clone()
 			}
-			found.set(place, w.decide(s.weights, contenders, w.cursor.Row(sampleAt(place))))
 		}
-		w.heat.reset()
+		w.work.scored += int64(s.run(w, h, rows)) * kernel.PatchSize
+		for i, sample := range samples {
+			e := &h.entries[i]
+			e.winners = decide(w, from+i, int(sample), s.finalists(w, e, &w.course.rankings[i], wanted))
+		}
 		return nil
 	})
 }
 
-// bestTwo returns the neurons that may be the nearest or the next to an entry whose scores were kept.
-func (w *worker) bestTwo(entry, strips int) []int32 {
-	leaders, scores := w.heat.leaders[entry*strips:][:strips], w.heat.scores[entry*strips:][:strips]
-	top := 0
-	for number, l := range leaders {
-		if l.Best > leaders[top].Best {
-			top = number
-		}
-	}
-	// The second best is the best of another strip, or else is in the top one.
-	first, second := float32(math.Inf(-1)), float32(math.Inf(-1))
-	for _, score := range &scores[top] {
-		if score > second {
-			first, second = max(first, score), min(first, score)
-		}
-	}
-	for number, l := range leaders {
-		if number != top {
-			second = max(second, l.Best)
-		}
-	}
-	floor := second - w.heat.entries[entry].margin
-	w.finalists = w.finalists[:0]
-	for number, l := range leaders {
-		for lane := 0; l.Best >= floor && lane < kernel.StripWidth; lane++ {
-			if scores[number][lane] >= floor {
-				w.finalists = append(w.finalists, int32(number*kernel.StripWidth+lane))
+// assignBySweep is Assign in a swept frame.
+func (s *Searcher) assignBySweep(ctx context.Context) error {
+	if s.everyone == nil || s.everyone.frame != s.frame {
+		s.roster, s.ledger = roster{}, ledger{} // their memory goes to the heats
+		s.everyone = s.newMeet(nil, s.budget)
+		if s.everyone.heats != nil && !s.frame.isProvisional {
+			if err := s.sortMeet(ctx, s.everyone); err != nil {
+				return err
 			}
 		}
 	}
-	return w.finalists
+	return s.sweep(ctx, s.everyone, 1, func(w *worker, _, sample int, finalists []int32) [2]int32 {
+		winner := finalists[0]
+		if len(finalists) > 1 {
+			winner = s.winner(w, sample, finalists)
+		}
+		s.bmu[sample] = winner
+		return [2]int32{winner, winner}
+	})
+}
+
+// watchedBudget bounds the memory for sweeping a few samples in pass after pass.
+const watchedBudget = 4 << 20
+
+// matchBySweep is Match in a swept frame.
+func (s *Searcher) matchBySweep(ctx context.Context, found Matches, samples []int32) error {
+	m := s.few
+	if samples == nil {
+		m = s.newMeet(nil, 0)
+	} else if m == nil || m.frame != s.frame || !slices.Equal(m.samples, samples) {
+		m = s.newMeet(samples, watchedBudget)
+		s.few = m
+	}
+	return s.sweep(ctx, m, 2, func(w *worker, place, sample int, finalists []int32) [2]int32 {
+		nearest := w.decide(s.weights, finalists, w.cursor.Row(sample))
+		found.set(place, nearest)
+		return [2]int32{nearest.first, nearest.second}
+	})
 }

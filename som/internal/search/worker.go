@@ -21,7 +21,7 @@ type worker struct {
 	block               block
 	centred             kernel.Matrix
 	coordinates, sparse kernel.Matrix
-	numbers             [kernel.Lanes]int32
+	numbers             []int32
 	work                work
 	pairs               pairCache
 
@@ -29,8 +29,7 @@ type worker struct {
 	waiting    []contest
 	contenders []int32
 
-	heat      heat
-	finalists []int32
+	course course
 
 	// What the ledger says of the blocks of a task.
 	firstBlock int
@@ -69,12 +68,13 @@ func newWorker(samples *table.Table) *worker {
 	}
 }
 
-// consecutive returns up to kernel.Lanes numbers, which last until its next use.
+// consecutive returns some numbers, which last until its next use.
 func (w *worker) consecutive(from, to int) []int32 {
-	for i := range to - from {
+	w.numbers = kernel.Resize(w.numbers, to-from)
+	for i := range w.numbers {
 		w.numbers[i] = int32(from + i)
 	}
-	return w.numbers[:to-from]
+	return w.numbers
 }
 
 // shortlist finds those of some rivals that may be among the wanted nearest, 1 or 2, for a block's first n lanes.

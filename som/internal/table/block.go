@@ -30,14 +30,10 @@ func (b dense[V]) len() int { return len(b) }
 
 func (b dense[V]) row(c *Cursor, i int) Row {
 	values := []V(b[i*len(c.values):][:len(c.values)])
-	switch stored := any(values).(type) {
-	case []float64:
+	if stored, isWide := any(values).([]float64); isWide {
 		return Row{Values: stored}
-	case []float32:
-		c.table.Level.Widen(c.values, stored)
-	default:
-		convert(c.values, values)
 	}
+	kernel.Widen(c.table.Level, c.values, values)
 	return Row{Values: c.values}
 }
 
@@ -50,8 +46,6 @@ type sparseBlock interface {
 	block
 	span(i int) []int32 // where a row starts and ends
 	contrast(i int, ground, a, b []float64) (product, longest float64)
-	addTo(dst []float64, sign float64, i int)
-	narrow(index []int32, values []float32, ground []float64, scale float64, i int) (n int, longest float64)
 }
 
 type sparse[I uint16 | int32, V number] struct {
@@ -92,25 +86,11 @@ func (b *sparse[I, V]) contrast(i int, ground, first, second []float64) (product
 	return even + odd, b.longest
 }
 
-func (b *sparse[I, V]) addTo(dst []float64, sign float64, i int) {
-	from, to := b.starts[i], b.starts[i+1]
-	values := b.values[from:to]
-	for n, channel := range b.index[from:to] {
-		dst[channel] += sign * float64(values[n])
-	}
-}
-
-func (b *sparse[I, V]) narrow(index []int32, values []float32, ground []float64, scale float64, i int) (int, float64) {
-	own := b.index[b.starts[i]:b.starts[i+1]]
-	stored, index, values := b.values[b.starts[i]:][:len(own)], index[:len(own)], values[:len(own)]
-	for n, channel := range own {
-		index[n], values[n] = int32(channel), float32((float64(stored[n])-ground[channel])*scale)
-	}
-	return len(own), b.longest
-}
-
 func convert[To, From number](dst []To, src []From) []To {
 	dst = dst[:len(src)]
+	if same, ok := any(src).([]To); ok {
+		return dst[:copy(dst, same)]
+	}
 	for i, v := range src {
 		dst[i] = To(v)
 	}
@@ -122,7 +102,13 @@ type packer struct {
 	rows, values  []float64
 	index, starts []int32
 	longest       float64
+
+	codes      []uint8
+	codeStarts []int32
 }
+
+// An afforder spends some bytes on a block, if it can.
+type afforder func(bytes int64) bool
 
 func (p *packer) buffer(rows, cols int) []float64 {
 	p.rows = kernel.Resize(p.rows, rows*cols)
@@ -130,7 +116,7 @@ func (p *packer) buffer(rows, cols int) []float64 {
 }
 
 // pack returns nil for rows that it cannot afford, and for dense ones unless copyDense is set.
-func (p *packer) pack(rows, ground []float64, copyDense bool, afford func(bytes int64) bool) block {
+func (p *packer) pack(rows, ground []float64, copyDense bool, afford afforder) block {
 	cols := len(ground)
 	values, isSparse := rows, p.gather(rows, ground)
 	if isSparse {
@@ -138,8 +124,12 @@ func (p *packer) pack(rows, ground []float64, copyDense bool, afford func(bytes 
 	} else if !copyDense {
 		return nil
 	}
+	const plainBytes = 3 // of a sparse uint8
 	switch {
 	case fits[uint8](values):
+		if isSparse && !slices.ContainsFunc(ground, isNonZero) && p.encodeCounts(plainBytes*len(values)/2) {
+			return buildCounts(p, afford)
+		}
 		return build[uint8](p, values, cols, isSparse, afford)
 	case fits[uint16](values):
 		return build[uint16](p, values, cols, isSparse, afford)
@@ -186,6 +176,8 @@ func (p *packer) gather(rows, ground []float64) bool {
 	return n <= most
 }
 
+func isNonZero(v float64) bool { return v != 0 }
+
 func fits[V number](values []float64) bool {
 	for _, v := range values {
 		if math.Float64bits(float64(V(v))) != math.Float64bits(v) {
@@ -195,7 +187,7 @@ func fits[V number](values []float64) bool {
 	return true
 }
 
-func build[V number](p *packer, values []float64, cols int, isSparse bool, afford func(int64) bool) block {
+func build[V number](p *packer, values []float64, cols int, isSparse bool, afford afforder) block {
 	switch {
 	case isSparse && cols <= 1<<16:
 		return buildSparse[uint16, V](p, afford)
@@ -207,7 +199,7 @@ func build[V number](p *packer, values []float64, cols int, isSparse bool, affor
 	return nil
 }
 
-func buildSparse[I uint16 | int32, V number](p *packer, afford func(int64) bool) block {
+func buildSparse[I uint16 | int32, V number](p *packer, afford afforder) block {
 	n := len(p.values)
 	if !afford(allocation[int32](len(p.starts)) + allocation[I](n) + allocation[V](n)) {
 		return nil

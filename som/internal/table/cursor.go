@@ -9,7 +9,7 @@ import (
 
 // A Row is one sample, valid until its cursor's next use. A dense one must not be changed.
 type Row struct {
-	Index  []int32 // the channel of each value that is not the Ground, ascending; nil when the row is dense
+	Index  []int32 // ascending channels, outside which the row is the Ground; nil when the row is dense
 	Values []float64
 }
 
@@ -84,13 +84,16 @@ func (c *Cursor) Prefetch(i int) {
 func (t *Table) IsSparse(i int) bool { return t.sparse[i>>t.shift] != nil }
 
 // IsEmpty reports whether it is, and has none.
-func (t *Table) IsEmpty(i int) bool {
+func (t *Table) IsEmpty(i int) bool { return t.Stored(i) == 0 }
+
+// Stored returns about how many values row i has.
+func (t *Table) Stored(i int) int {
 	b := t.sparse[i>>t.shift]
 	if b == nil {
-		return false
+		return t.Cols
 	}
 	span := b.span(t.within(i))
-	return span[0] == span[1]
+	return int(span[1] - span[0])
 }
 
 // Contrast returns the product of row i, which must be sparse, with first − second, and a bound
@@ -99,30 +102,30 @@ func (t *Table) Contrast(i int, first, second []float64) (product, longest float
 	return t.sparse[i>>t.shift].contrast(t.within(i), t.Ground, first, second)
 }
 
-// Narrow writes the channels in which row i, which must be sparse, differs from the Ground, and each
-// difference times a scale. It returns their number, and a bound on the row's squared length before scaling.
-func (t *Table) Narrow(index []int32, values []float32, scale float64, i int) (n int, longest float64) {
-	return t.sparse[i>>t.shift].narrow(index, values, t.Ground, scale, t.within(i))
-}
-
 // within returns a row's place in its block.
 func (t *Table) within(i int) int { return i & (1<<t.shift - 1) }
 
 // Move takes row i off one sum, and adds it to another. Either may be nil. Sparse and dense rows give the same bits.
 func (c *Cursor) Move(i int, from, to []float64) {
-	t := c.table
-	if b := t.sparse[i>>t.shift]; b != nil && !t.isShifted {
-		if from != nil {
-			b.addTo(from, -1, t.within(i))
-		}
-		if to != nil {
-			b.addTo(to, 1, t.within(i))
-		}
+	row := c.Row(i)
+	if row.Index == nil || c.table.isShifted {
+		values := c.Expand(row)
+		c.table.Level.AddScaled(from, -1, values)
+		c.table.Level.AddScaled(to, 1, values)
 		return
 	}
-	values := c.Expand(c.Row(i))
-	t.Level.AddScaled(from, -1, values)
-	t.Level.AddScaled(to, 1, values)
+	row.addTo(from, -1)
+	row.addTo(to, 1)
+}
+
+func (r Row) addTo(sum []float64, sign float64) {
+	if sum == nil {
+		return
+	}
+	values := r.Values[:len(r.Index)]
+	for n, channel := range r.Index {
+		sum[channel] += sign * values[n]
+	}
 }
 
 // Expand returns all the values of a row, the ground included. The caller must not change them.

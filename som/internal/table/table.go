@@ -25,6 +25,8 @@ type Table struct {
 	Sparse float64
 	// OnDisk is the share of rows that must be read from outside memory.
 	OnDisk float64
+	// Bytes is the memory that the rows take.
+	Bytes int64
 
 	isShifted bool // the Ground is not all zero
 	source    tabular.Source
@@ -33,7 +35,7 @@ type Table struct {
 	sparse    []sparseBlock // those of the blocks that are
 }
 
-const blockValues = 1 << 16
+const blockValues, smallValues = 1 << 16, 1 << 23
 
 // Footprint returns the bytes that a table needs however small its budget, cursors included.
 func Footprint(rows, cols, workers int) int64 {
@@ -82,8 +84,14 @@ func (t *Table) findGround() error {
 	return nil
 }
 
-// Load checks every value of the source, and keeps as many rows as fit in budget bytes.
-func Load(ctx context.Context, source tabular.Source, level kernel.Level, workers int, budget int64) (*Table, error) {
+// A Budget is the bytes that rows may take in all. Those of up to SmallRowBytes may go on to a higher limit.
+type Budget struct{ Any, Small int64 }
+
+// SmallRowBytes is less than the further coordinates take that would spare the reading of a row.
+const SmallRowBytes = 192
+
+// Load checks every value of the source, and keeps as many rows as fit in a budget.
+func Load(ctx context.Context, source tabular.Source, level kernel.Level, workers int, budget Budget) (*Table, error) {
 	t := &Table{Level: level, source: source}
 	t.Rows, t.Cols = source.Dims()
 	t.shift = blockShift(t.Cols)
@@ -93,10 +101,15 @@ func Load(ctx context.Context, source tabular.Source, level kernel.Level, worker
 		return nil, err
 	}
 	inMemory := tabular.InMemory(source)
+	copyDense := !inMemory || t.Rows*t.Cols <= smallValues // rows are read faster from here
 
 	var spent, values, onDisk, sparseRows atomic.Int64
 	afford := func(bytes int64) bool {
-		if spent.Add(bytes) <= budget {
+		limit := budget.Any
+		if bytes <= SmallRowBytes<<t.shift {
+			limit = max(limit, budget.Small)
+		}
+		if spent.Add(bytes) <= limit {
 			return true
 		}
 		spent.Add(-bytes)
@@ -118,8 +131,8 @@ func Load(ctx context.Context, source tabular.Source, level kernel.Level, worker
 		}
 		var b block
 		held := len(rows)
-		if budget > 0 {
-			b = p.pack(rows, t.Ground, !inMemory, afford)
+		if budget != (Budget{}) {
+			b = p.pack(rows, t.Ground, copyDense, afford)
 		}
 		if b != nil {
 			t.blocks[from>>t.shift], held = b, b.len()
@@ -135,5 +148,6 @@ func Load(ctx context.Context, source tabular.Source, level kernel.Level, worker
 	})
 	perRow := func(n *atomic.Int64) float64 { return float64(n.Load()) / float64(t.Rows) }
 	t.Fill, t.Sparse, t.OnDisk = perRow(&values), perRow(&sparseRows), perRow(&onDisk)
+	t.Bytes = spent.Load()
 	return t, err
 }
