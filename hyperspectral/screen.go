@@ -22,9 +22,23 @@ type ScreenOptions struct {
 	Steps Steps `json:"steps,omitempty"`
 }
 
-// Screen returns the Original cube without its dirt, and lists that in the Info's LeftOut. Dirt is values
-// that are not finite, fill values, spikes and isolated hot pixels; docs/real-data.md gives the rules.
-// Preprocess calls it, and so does every fit. It reads the whole cube, unless a like view has been screened.
+// Screen returns the Original cube without its bad data, and lists those in the Info's LeftOut. Bad data are values
+// that are not finite, fill values, spikes and isolated hot pixels; docs/real-data.md gives the main rules.
+// Preprocess calls it, and so does every fit. It reads the whole cube, unless an equivalent view has been screened.
+//
+// A fill value is a repeated number that is −999 or less and far below all the others, or a billion times above them.
+// A pixel also has no data if all its channels hold one number, three times as far from zero as ordinary values reach
+// on that side. Zero, white in a photograph, and the highest reading of 8 to 14 bits are never fill values. For steps
+// that need a whole spectrum, an incomplete pixel's gaps are filled from the median spectrum, at the pixel's own
+// brightness.
+//
+// A table of one column of pixels has no spikes or hot pixels. In an image, one is kept in these cases:
+//   - It is part of a patch of similar values that is larger than chance would give. A spike's patch needs four
+//     pixels.
+//   - Its channel has many more values of that height than the others do, as the ion of small particles has. That
+//     does not apply to one repeated number, or to a single channel of a continuous spectrum.
+//   - At least three pixels share its whole spectrum, which is not a brighter copy of the background's. On a blank
+//     background, one is enough.
 func (c *Cube) Screen(ctx context.Context, opts ScreenOptions) (*Cube, error) {
 	if err := c.Check(); err != nil {
 		return nil, err

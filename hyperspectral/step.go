@@ -17,6 +17,22 @@ import (
 )
 
 // A StepKind is a way to preprocess spectra. None turns an empty spectrum or a constant channel into NaN.
+//
+// Baseline and Derivative follow the labels, in rising order. If those are missing, are not numbers, or repeat in
+// over a quarter of the channels, they follow the channels' original numbers. A window always counts channels. The
+// axis is split into runs where labels repeat or turn back, and at each gap: a spacing over 4.5 times the usual ones
+// on both sides, as where four or more channels are dropped. The window shrinks to fit a short run, and a single
+// channel gives 0. At the end of a run, the baseline follows a line through the last five channels. Of several cubes,
+// a channel is dead if it is zero throughout all, or throughout one in which most values are not zero. Applying a
+// model drops its dead channels, and looks for no others.
+//
+// The first TIC, RMS, L2 or SNV after Denoise has a floor. A spectrum whose size is a fraction q of the floor keeps
+// q² of its own shape, and takes the rest from the model's mean spectrum. The floor is the size at which a pixel's
+// noise equals the contrast between the model's spectra, and at most half of a usual pixel's size. It is measured in
+// each cube, from 2,048 pixels. A cube that is blank throughout has no usual size, and stays noisy.
+//
+// Level keeps eight spectra from the most typical cube. It finds how much of each cube resembles each of them, and
+// scales the cube's channels to the mean of that mixture, by up to 8 times beyond its gain.
 type StepKind string
 
 // The kinds of step.

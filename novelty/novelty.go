@@ -1,10 +1,17 @@
-// Package novelty finds the pixels that a map does not explain.
+// Package novelty finds the pixels that a map does not explain. docs/real-data.md says how to read the results.
 //
-// A pixel's residual is what is left of its spectrum, preprocessed but not denoised, once its neuron's weights are
-// taken off.
-// Each channel of that is divided by its usual size, and the strongest count most. The
-// result is set against what training pixels of like brightness had, and against its neuron's own threshold.
-// docs/real-data.md gives the details.
+// A pixel's residual is its spectrum, preprocessed but not denoised, minus its neuron's weights. Each channel of that
+// is divided by its usual size, and their fourth powers are summed, so that one unusual channel shows among many. The
+// sum is compared with those of training pixels of similar brightness, and with the neuron's own threshold. More than
+// the usual 1% of a second measurement are flagged if each neuron had few training pixels.
+//
+// An applied cube's brightness is the mean total of the middle half of its non-empty pixels, divided by that in
+// training. If dividing the cube by that makes it clearly more like the training data, it is scored so divided, on
+// the neurons that its pixels were given.
+//
+// [Learn] sets the thresholds, and [Score] uses them. A model that has not been through Learn, such as one of format
+// 1, is scored by each pixel's distance against its neuron's usual one. A model of format 2 keeps its baseline, which
+// ignores gain and empty pixels, and gives no brightness.
 package novelty
 
 import (

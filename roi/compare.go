@@ -120,6 +120,11 @@ func (o *CompareOptions) resolve(ctx context.Context, channels int, regions []*R
 }
 
 // Compare contrasts regions that do not overlap, or one region with the rest of the cube's unmasked pixels.
+//
+// The LDA scales each channel to unit variance within the regions. It uses up to MaxPixels of each region, or fewer
+// beyond 2²³ values in all, with priors in proportion to those; means and effect sizes use every pixel. For
+// cross-validation, each region is cut into Blocks across its longest extent. Under a normalisation, pixels with no
+// signal (all zeros, or flat under SNV) are excluded, and a region that has no others needs Raw.
 func Compare(
 	ctx context.Context, cube *hyperspectral.Cube, opts CompareOptions, regions ...*Region,
 ) (*Comparison, error) {

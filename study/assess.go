@@ -34,6 +34,10 @@ type ImageAssessment struct {
 
 // Assess measures a model on its own cubes. Any maps of their novelty that are known already, in the
 // model's order, spare it a pass over each.
+//
+// For the noise share, two parts are each preprocessed alone and given their nearest neurons: the doubled halves of
+// counts, or else alternate columns. If the steps remove gain, and dim pixels have the composition of bright ones,
+// then any colour that follows brightness counts as noise too.
 func Assess(
 	ctx context.Context, m *somrpm.SOMRPMModel, cubes hyperspectral.Cubes, known ...*novelty.Map,
 ) (*Assessment, error) {

@@ -1,5 +1,28 @@
 // Package cubefile opens a cube in any supported format: NumPy, imzML, ENVI, MATLAB, HDF5, TIFF, Lispix,
 // BIF6, text, PNG or JPEG; or a folder of one image for each channel. docs/formats.md says what each reader supports.
+//
+// The extension decides the format, in any case; failing that, TIFF and HDF5 are recognised by their content. A
+// malformed or unsupported file gives an error that matches hyperspectral.ErrMalformed or errors.ErrUnsupported. With
+// a Shape, a square NumPy matrix is read as pixels × channels.
+//
+// A folder's images are in natural order, and are labelled by their names, or by the OME image that they share. Names
+// that end in "mask", and somrpm's own results, are skipped.
+//
+// In a list of labels or peaks, the column is the one headed m/z, mass, wavelength, label or similar; or else the
+// only one that is not a running number; or the first, if there are no headings. An m/z column is preferred to a
+// mass, and two equally good columns are an error.
+//
+// # Limits
+//
+// These are checked before anything is allocated:
+//   - Compressed data: 1,100 times their stored size, which is more than deflate can reach.
+//   - NumPy: a header of 64 KiB, and 10,000 members in an archive.
+//   - imzML: 2²⁴ points in a spectrum, and 2²⁰ bins. Beyond 2²⁴ pixels, one in a thousand must have a spectrum.
+//   - An ENVI header: 16 MiB. A Lispix header: 1 MiB. A list, or a line of text: 64 MiB.
+//   - TIFF: 2²⁰ pages. HDF5: 2²⁰ objects, in groups 64 deep.
+//   - MATLAB: 100,000 variables and fields, in structs 16 deep.
+//   - Chunks or tiles: 2²⁴, of up to 256 MiB each.
+//   - PNG and JPEG: 2²⁶ pixels.
 package cubefile
 
 import (

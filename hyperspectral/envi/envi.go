@@ -1,4 +1,8 @@
 // Package envi reads ENVI images: a text header beside a file of values.
+//
+// The data file may have any extension, but not whole lines or bands more than the header describes. With no byte
+// order, values are little-endian. Bands that bbl marks as bad, or that hold only the data ignore value, stay in the
+// cube as bad channels. A pixel that holds only that value is masked. Elsewhere it is read as NaN, unless it is zero.
 package envi
 
 import (

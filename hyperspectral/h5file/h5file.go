@@ -2,6 +2,10 @@
 //
 // What the file states decides which dataset is the cube, and which of its axes is the channels.
 // Where it states nothing, the last of three axes is, unless it makes a square image with one other.
+//
+// Described axes are oriented with y down, x across and north up. The attributes _Unsigned, good_wavelengths,
+// _FillValue (or netCDF's default), missing_value, Data_Ignore_Value and valid ranges are used. The shuffle and
+// Fletcher-32 filters are supported.
 package h5file
 
 import (

@@ -4,6 +4,11 @@
 // channels), at the top level or in a struct, whose field is then named as in
 // "data.X". Its labels come from a variable beside it that has one for each
 // channel and is named pk_lbls, labels, mz, wavelengths or the like; or else is the only one that could be an axis.
+//
+// Labels may be numbers, a character matrix, a cell array or a string array, whose layout is not published. Cells,
+// sparse and logical arrays are not cubes. The variable must be named if a matrix of the same pixels has at least
+// twice the cube's channels, since the small cube may be its ground truth. With a Shape, a square matrix is read as
+// channels × pixels. Version 7.3 chunks may use deflate, shuffle and Fletcher-32.
 package matfile
 
 import (

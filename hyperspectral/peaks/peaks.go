@@ -2,7 +2,13 @@
 //
 // A [Profile] holds the mean spectrum, and the skyline: each channel's third highest value. [Pick]
 // takes what stands above the local noise in either, so a peak that is strong in only three pixels
-// is kept, and a spike in one is not. A table of peaks is left whole. docs/study.md gives the details.
+// is kept, and a spike in one is not. A table of peaks is left whole.
+//
+// Both spectra are smoothed to the usual width of a peak, and their baseline is subtracted. A peak must be 4.5 times
+// the local noise above the baseline in the mean, or 8 times in the skyline. The mean is searched again at 3, 9 and
+// 27 times the usual width, for the broad peaks of heavy ions; anything wider than a twentieth of its m/z is
+// baseline. Labels that are unevenly spaced, or are unit masses, mean a table of peaks. A missing or fill value is
+// ignored in picking, and makes its peak missing in that pixel.
 package peaks
 
 import (

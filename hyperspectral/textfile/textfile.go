@@ -2,7 +2,15 @@
 //
 // A wide table has two coordinates and then a column for each channel. A long one has two coordinates, a label and a
 // value on each line. WITec's has a column for each pixel. A table with no coordinates is samples × parameters,
-// and becomes an image of one column. docs/formats.md has the rules.
+// and becomes an image of one column. docs/formats.md lists the headings.
+//
+// Of two leading columns with no headings, the one that changes more slowly is y. Maps and GDAL's XYZ have north up,
+// and a stage's jitter is tolerated. With a Shape, the lines fill the image in order instead. WITec's headings end in
+// "(x/y)". Samples' names may be numbers, under the heading sample or id.
+//
+// Text is UTF-8, or UTF-16 with a byte order mark, and is separated by commas, semicolons, tabs or spaces. Ambiguous
+// input is an error that says what to do: a first row or column that may be labels or values, a comma as in 1,039, or
+// a last row that summarises the others.
 package textfile
 
 import (

@@ -2,6 +2,11 @@
 //
 // It reads plain stacks, ImageJ's hyperstacks, OME-TIFF and GeoTIFF, classic or big.
 // Channels are pages, or the samples of one page. Pages of reduced resolution are passed over.
+//
+// Strips, tiles and predictors are supported, as are GDAL's .aux.xml, .msk and world files. A bare tifffile shape
+// needs Axes, unless the pages are its shortest axis and at most twice as wide as high. No-data values are treated as
+// in package envi. Alpha is the mask, except when Axes is given, and in tifffile's arrays of four samples. A map's
+// pixel size needs a known unit, and that of Web Mercator is corrected at the centre.
 package tiff
 
 import (

@@ -1,7 +1,7 @@
 // Package cluster groups a SOM's neurons into phases, or gives them known classes.
 //
 // It works on neurons alone, so it is quick however large the image. Package study applies it to a model.
-// docs/study.md gives the method.
+// Package phases gives the method by which the number of phases is chosen.
 package cluster
 
 import (

@@ -1,5 +1,19 @@
-// Package faithful places neurons in the sRGB gamut so that differences in
-// colour follow differences between their pixels. docs/quality.md has the method.
+// Package faithful places neurons in the sRGB gamut so that differences in colour follow differences between their
+// pixels. docs/quality.md has the measurements.
+//
+// The colours start at the weights' three principal components, stay short of white, and minimise four terms:
+//  1. Stress. A pixel of neuron i and one of neuron j are expected to lie √(‖w_i − w_j‖² + m_i + m_j) apart, where m
+//     is a neuron's mean squared distance from its pixels. ΔE should be a rising function of that, found by isotonic
+//     regression and scaled to a root mean square of 55. Pairs are weighted by their pixels.
+//  2. Trust. The neurons nearest in colour should rank low in that expected distance.
+//  3. Rarity. A neuron that lies unusually far from the nearest 1% of the pixels is separated from every other
+//     colour, by 1.3 times its target and up to ΔE 45, however few pixels it has.
+//  4. Materials. This acts between neurons that are rare, or lie further from the mean spectrum than pixels usually
+//     do. Let u be the distance between their pixels' means, divided by the further one's distance from the mean
+//     spectrum, up to 1. Their ΔE is pushed up to 40u, so that two materials differ, and pulled down to 150u, so that
+//     the fringe of one material looks like its core.
+//
+// Beyond 625 neurons, that many well-spread ones are fitted, and the rest interpolated.
 package faithful
 
 import (

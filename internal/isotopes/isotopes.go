@@ -1,4 +1,13 @@
 // Package isotopes finds the channels of a mass spectrum that are isotopes of others.
+//
+// The cube must have a polarity, or m/z as its LabelKind. Ions are assumed to be singly charged, and an isotope must
+// pass three tests:
+//   - Spacing: that of ¹³C, or that of ³⁷Cl, ³⁴S, ⁴¹K and ⁸¹Br where the masses can distinguish it from H₂, within
+//     0.002 or 10 ppm or the labels' rounding; or the masses of atomic Li, B, Mg, Si, Cl, K, Cu, Ga, Br or Ag.
+//   - Abundance: where the masses cannot distinguish ¹³C from H, at most 1.25 times what an ion of pure carbon would
+//     give; at 2 Da, the same for bromine. For an atom, its natural ratio within that factor.
+//   - Image: a multiple of the main ion's image explains 90% of its variance, over 256 stretches of up to 64 pixels.
+//     A noisy isotope fails this, and remains a marker of its own.
 package isotopes
 
 import (

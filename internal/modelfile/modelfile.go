@@ -1,6 +1,26 @@
 // Package modelfile reads and writes a model's file. docs/model-file.md describes it.
 //
 // Every version of the file must open in every later release, and testdata holds a model of each.
+//
+// Reading checks every member's checksum and shape. It refuses JSON above 256 MiB, and a member that expands to more
+// than 100 times the file.
+//
+// # Nested keys of model.json
+//
+//   - cube also has the element type, georeferencing, a table's row names, and the channels that screening left_out.
+//     Its mass_shift is the correction in ppm, and conformed says whether it was converted from other channels.
+//   - cube.reading.binning.bins has each summed channel's low, centre and high. anchor marks those onto which spectra
+//     are aligned, and spread those that share a profile's points.
+//   - In preprocessing, a step without positions takes the channels to be a unit apart, with no gaps. One without
+//     end_window pins its baseline at the ends, and one without typical has no floor. Without relative, the constants
+//     of denoise are in the units of the values. The step level keeps its spectra in levels. Formats 1 and 2 have
+//     none of those keys.
+//   - som has the seed that was kept, and the reach: the distance within which 99% of the training pixels lay.
+//   - Each of regions has its drawn pixels per neuron, and the fingerprint of its SOM.
+//   - segmentation lists the neurons with no signal as empty.
+//   - novelty has each channel's noise, and the usual misfit by brightness. exposure has the training pixels' typical
+//     total, and the fraction that were empty; without it, as in format 2, misfits are taken after denoising and at
+//     each neuron's best gain. stand_ins maps a neuron that holds only one spot to the neuron that scores its pixels.
 package modelfile
 
 import (

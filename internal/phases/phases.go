@@ -1,5 +1,17 @@
-// Package phases finds the materials among a SOM's neurons, and checks segments on held-out data.
-// Package study applies it to a model. docs/study.md and docs/checks.md give the method.
+// Package phases finds the materials among a SOM's neurons, and checks segments on held-out data. Package study
+// applies it to a model, and docs/checks.md describes the check.
+//
+// With no count given, the materials are found as follows:
+//  1. Split the neurons into 40 groups by composition, and merge any that held-out data do not distinguish.
+//  2. Repeatedly remove the group that is nearest to a mixture of the others. Stop at one that is 0.6 of the sample's
+//     spread away from them, or at a closer one if all those removed were four times closer still. Up to 16 are left.
+//  3. Keep a mixture as well if it is common, and few pixels lie between it and the others.
+//  4. Give each neuron the material that it has most of, and drop any segment that held-out data do not confirm.
+//
+// For the check, each pixel is assigned again from the first part of the data, and from its neighbours there. On a
+// chessboard, a single pixel keeps its own segment only if that is twice as far from its neighbours' as noise could
+// take it. Noise alone gives a score of √n over n channels, and the best choice of centres could add 2n to its
+// square. A large cube is checked in only as many rows as each segment needs.
 package phases
 
 import (

@@ -7,6 +7,11 @@
 // Last, any measured value that noise cannot explain is put back.
 //
 // An estimate holds those images alone, and the same cube gives the same one with any number of threads.
+//
+// Values are treated as counts, whose variance follows their level, if none is negative and a fifth are zero.
+// Otherwise the noise is what neither adjacent pixels nor the other channels predict. A block is 12×12 pixels, or
+// 8×8×4 in a volume. The cube is read three times, or a few more for counts. The estimate scales with the cube's
+// units, and an applied model looks for the new cube's own directions, so that new material survives.
 package denoise
 
 import (
