@@ -1,11 +1,15 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"image"
+	"maps"
+	"math"
 	"slices"
+	"strconv"
 
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/masks"
@@ -34,7 +38,9 @@ func (r request) spectrum() (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		return describeSpectrum(mean), nil
+		described := describeSpectrum(mean)
+		described.Dropped = r.droppedChannels()
+		return described, nil
 	}
 	x, errX := r.number("x")
 	y, errY := r.number("y")
@@ -80,13 +86,74 @@ func (r request) neuronSpectrum() (any, error) {
 	return describeSpectrum(&spectrum), err
 }
 
-func describeSpectrum(s *roi.Spectrum) any {
+// droppedChannels lists those that the fit did not use.
+func (r request) droppedChannels() (dropped []int) {
+	isKept, info := steplist.Keeps(r.model.Steps()), r.cube.Info()
+	for c := range info.Channels {
+		if !isKept(c) || slices.Contains(info.BadChannels, c) {
+			dropped = append(dropped, c)
+		}
+	}
+	return dropped
+}
+
+type describedSpectrum struct {
+	*roi.Spectrum
+	Short      []string `json:"short,omitempty"`
+	Continuous bool     `json:"continuous"`
+	Features   []int    `json:"features"`
+	Dropped    []int    `json:"dropped,omitempty"`
+}
+
+func describeSpectrum(s *roi.Spectrum) describedSpectrum {
 	isContinuous := spectral.IsContinuous(s.Labels, s.Mean)
-	return struct {
-		*roi.Spectrum
-		Continuous bool  `json:"continuous"`
-		Features   []int `json:"features"`
-	}{s, isContinuous, spectral.Features(s.Mean, isContinuous)}
+	return describedSpectrum{
+		Spectrum: s, Short: evenLabels(s.Labels), Continuous: isContinuous, Features: spectral.Features(s.Mean, isContinuous),
+	}
+}
+
+// evenLabels gives numbers the same decimals: as many as any needs, but beyond two only to tell them apart.
+func evenLabels(labels []string) []string {
+	const usual, most = 2, 6
+	values := make([]float64, len(labels))
+	for c, label := range labels {
+		var err error
+		if values[c], err = strconv.ParseFloat(label, 64); err != nil || math.Abs(values[c]) >= 1e6 {
+			return labels
+		}
+	}
+	for decimals := range most + 1 {
+		even, isExact, distinct := make([]string, len(labels)), true, map[string]bool{}
+		for c, v := range values {
+			even[c] = strconv.FormatFloat(v, 'f', decimals, 64)
+			rounded, _ := strconv.ParseFloat(even[c], 64)
+			isExact, distinct[even[c]] = isExact && rounded == v, true
+		}
+		if isExact || decimals >= usual && len(distinct) == len(labels) {
+			return even
+		}
+	}
+	return labels
+}
+
+// leadingEffects returns the strongest, in order, with the rows shared evenly among the regions that are higher.
+func leadingEffects(ranking []roi.Effect, rows int) (leading []roi.Effect) {
+	byRegion := map[int][]roi.Effect{}
+	for _, e := range ranking {
+		if e.Size > 0 {
+			byRegion[e.High] = append(byRegion[e.High], e)
+		}
+	}
+	leading = []roi.Effect{}
+	for turn := range rows {
+		for _, region := range slices.Sorted(maps.Keys(byRegion)) {
+			if own := byRegion[region]; turn < len(own) && len(leading) < rows {
+				leading = append(leading, own[turn])
+			}
+		}
+	}
+	slices.SortStableFunc(leading, func(a, b roi.Effect) int { return cmp.Compare(b.Size, a.Size) })
+	return leading
 }
 
 func (r request) compare() (*roi.Comparison, error) {
@@ -128,10 +195,14 @@ func (r request) comparison() (any, error) {
 		}
 		pictures = append(pictures, figure.SVG())
 	}
-	isLevel := func(e roi.Effect) bool { return e.Size == 0 }
+	const rows = 50
+	ranking, labels := leadingEffects(c.Ranking, rows), hyperspectral.Info{Labels: evenLabels(c.Spectra[0].Labels)}
+	for i, e := range ranking {
+		ranking[i].Label = labels.Label(e.Channel)
+	}
 	return object{
 		"names":    names,
-		"ranking":  slices.DeleteFunc(c.Ranking[:min(50, len(c.Ranking))], isLevel),
+		"ranking":  ranking,
 		"empty":    emptyPixels,
 		"caution":  naming.ComparisonCaution,
 		"accuracy": c.Accuracy(),

@@ -3,6 +3,7 @@ package explore
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"image"
 	"io"
@@ -20,6 +21,7 @@ import (
 	"github.com/somrpm/somrpm/internal/sheet"
 	"github.com/somrpm/somrpm/render/chart"
 	"github.com/somrpm/somrpm/report"
+	"github.com/somrpm/somrpm/roi"
 )
 
 // download gives one of the files that the command would write, of the view's region if it has one.
@@ -55,11 +57,17 @@ func (r request) downloadName(name string, view somrpm.View) string {
 	if region, err := r.model.Region(view.Region); err == nil {
 		parts = append(parts, regions.FileName(region.Name))
 	}
+	if name == "channels.csv" {
+		parts = append(parts, r.comparisonName())
+	}
 	isFigure := strings.HasPrefix(name, "figure.")
 	if r.image.Info().Shape.IsVolume() && (isFigure || name == "similarity.png") {
 		parts = append(parts, fmt.Sprint(cmp.Or(view.Slice.Axis, hyperspectral.Depth), view.Slice.Index))
 	}
 	if isFigure {
+		for _, other := range r.figureSamples()[1:] {
+			parts = append(parts, "with", sheet.FileName(r.model.Images()[other].Name()))
+		}
 		shown := slices.Concat(r.query["layer"], r.query["channel"])
 		for _, text := range r.query["ion"] {
 			formulas, _ := ions.ParseList(r.model.Info(), text) // drawing has checked them
@@ -70,6 +78,25 @@ func (r request) downloadName(name string, view somrpm.View) string {
 		parts = append(parts, sheet.FileName(strings.Join(shown, "-")))
 	}
 	return strings.Join(append(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), name), "-")
+}
+
+func (r request) comparisonName() string {
+	sides := slices.Clone(r.query["name"])
+	if len(sides) == 1 {
+		sides = append(sides, "rest")
+	}
+	name := cmp.Or(strings.Join(sides, "-vs-"), "samples")
+	if within := r.query.Get("within"); within != "" {
+		name += "-in-" + within
+	}
+	name = sheet.FileName(name)
+	if r.query.Get("dropShared") == "true" {
+		name += "-unshared"
+	}
+	if r.query.Get("raw") == "true" {
+		name += "-raw"
+	}
+	return name
 }
 
 // A download is one file that is being made.
@@ -90,14 +117,12 @@ var downloads = map[string]func(download) error{
 	"pixels.csv": func(d download) error {
 		return d.pick(report.Export(d.model, d.name, somrpm.View{Rigidity: d.view.Rigidity, Scheme: d.view.Scheme}))
 	},
-	"spectrum.csv":     download.spectrum,
-	"spectrum.png":     download.spectrum,
-	"spectrum.svg":     download.spectrum,
-	"spectrum-log.png": download.spectrum,
-	"spectrum-log.svg": download.spectrum,
-	"channels.csv":     download.channels,
-	"markers.csv":      download.markers,
-	"report.html":      download.page,
+	"spectrum.csv": download.spectrum,
+	"spectrum.png": download.spectrum,
+	"spectrum.svg": download.spectrum,
+	"channels.csv": download.channels,
+	"markers.csv":  download.markers,
+	"report.html":  download.page,
 }
 
 func (d download) encode(picture image.Image, err error) error {
@@ -141,10 +166,38 @@ func (d download) spectrum() error {
 		return err
 	case path.Ext(d.name) == ".csv":
 		return mean.WriteCSV(d.w)
-	case strings.Contains(d.name, "-log"):
+	}
+	if mean, err = d.zoomed(mean); err != nil {
+		return err
+	}
+	if len(d.model.Images()) > 1 {
+		mean.Name = d.image.Name() + ": " + mean.Name
+	}
+	if d.query.Get("log") == "true" {
 		return d.draw(chart.LogSpectra(mean))
 	}
 	return d.draw(chart.Spectra(mean))
+}
+
+// zoomed cuts a spectrum to the query's first and last channels, if it has them.
+func (d download) zoomed(s *roi.Spectrum) (*roi.Spectrum, error) {
+	if !d.query.Has("last") {
+		return s, nil
+	}
+	first, errFirst := d.number("first")
+	last, errLast := d.number("last")
+	if cmp.Or(errFirst, errLast) != nil || first < 0 || first > last || last >= len(s.Mean) {
+		return nil, errors.New("the spectrum has no such channels")
+	}
+	part := *s
+	part.Mean, part.StdDev, part.Labels = s.Mean[first:last+1], s.StdDev[first:last+1], nil
+	for c := first; c <= last; c++ {
+		part.Labels = append(part.Labels, s.Label(c))
+	}
+	if len(s.Labels) == 0 {
+		part.LabelKind = "Channel"
+	}
+	return &part, nil
 }
 
 func (d download) channels() error {

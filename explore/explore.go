@@ -50,6 +50,7 @@ type Explorer struct {
 	documents []*document
 	job       *job // the latest
 	previews  previews
+	receipts  receipts
 }
 
 // New returns an explorer of a model, which it does not modify. With a nil model, it starts from

@@ -127,7 +127,7 @@ func TestEveryChangeIsSavedAndCanBeUndoneAndRedone(t *testing.T) {
 		f.want(200, "/state", "", `"undo":"`+step)
 		f.want(200, "/undo", "{}", "Undid "+step)
 	}
-	f.want(400, "/undo", "{}", "nothing")
+	f.want(200, "/undo", "{}", "nothing")
 	if len(f.model.Regions()) != 0 || !slices.Equal(regions.Names(f.Models()[0].Regions()), []string{"from elsewhere"}) {
 		t.Errorf("the caller's model has %v, and the explorer's %v", regions.Names(f.model.Regions()), regions.Names(f.Models()[0].Regions()))
 	}
@@ -142,8 +142,11 @@ func TestAPageUndoesOnlyItsOwnSteps(t *testing.T) {
 	f.want(200, "/select?page=a", "{"+rectangle+"}", "")
 	f.want(200, "/rename?page=a", `{`+f.of("region 1")+`, "newName": "wall"}`, "")
 	f.want(200, "/select?page=b", "{"+rectangle+"}", "")
+	f.wantSaved("[region 2 wall]") // the first page may want its usual name back
+	f.want(200, "/rename?page=b", `{`+f.of("region 2")+`, "newName": "region 1"}`, "")
 	f.want(400, "/undo?page=a", "{}", `already a region "region 1"`)
 	f.wantSaved("[region 1 wall]")
+	f.want(200, "/undo?page=b", "{}", "")
 	f.want(200, "/undo?page=b", "{}", "")
 	f.wantSaved("[wall]")
 
@@ -151,7 +154,7 @@ func TestAPageUndoesOnlyItsOwnSteps(t *testing.T) {
 	f.want(200, "/undo?page=a", "{}", "renaming")
 	f.elsewhere("region 1", roi.Options{TopP: 0.5})
 	f.want(409, "/undo?page=a", "{}", "changed elsewhere")
-	f.want(400, "/undo?page=a", "{}", "nothing to undo")
+	f.want(200, "/undo?page=a", "{}", "nothing to undo")
 	f.wantSaved("[region 1]")
 }
 
@@ -318,7 +321,7 @@ func TestDownloads(t *testing.T) {
 		"mask.npy": "\x93NUMPY", "spectrum.csv": "channel,label,mean", "channels.csv": "channel,label,effect_size",
 	} {
 		w := ask(f, "/download?region=a+%22b%22/c&name=a+%22b%22/c&file="+file, "")
-		file = strings.Replace(file, "similarity", "depth0-similarity", 1)
+		file = strings.NewReplacer("similarity", "depth0-similarity", "channels", "a_b_c-vs-rest-channels").Replace(file)
 		if name := w.Header().Get("Content-Disposition"); !strings.HasPrefix(string(testkit.Must(io.ReadAll(w.Body))), start) || name != "attachment; filename=phantom-model_1-roi-a__b__c.604144f4-"+file {
 			t.Errorf("%s: %d, %q", file, w.Code, name)
 		}

@@ -47,6 +47,21 @@ func (hs *histories) keep(h history) {
 	hs.pages = latest(append(others, h), maxPages)
 }
 
+// namesElsewhere lists those that the other pages could bring back, by Undo or Redo.
+func (hs *histories) namesElsewhere(page string) (names []string) {
+	hs.mu.Lock()
+	defer hs.mu.Unlock()
+	for _, h := range hs.pages {
+		if h.page == page {
+			continue
+		}
+		for _, e := range slices.Concat(h.done, h.undone) {
+			names = append(names, regions.Names(append(e.before.list(), e.after.list()...))...)
+		}
+	}
+	return names
+}
+
 func (hs *histories) clear() {
 	hs.mu.Lock()
 	defer hs.mu.Unlock()
@@ -84,7 +99,7 @@ func (r request) edit(name string, change func(*somrpm.SOMRPMModel) (*roi.Region
 		h.done, h.undone = append(h.done, made), nil
 		d.histories.keep(h)
 	}
-	return outcome(region, ""), nil
+	return made.outcome(region, ""), nil
 }
 
 func (r request) undo() (any, error) { return r.travel(true) }
@@ -102,7 +117,7 @@ func (r request) travel(back bool) (any, error) {
 		from, to, verb, past = &h.done, &h.undone, "undo", "Undid"
 	}
 	if len(*from) == 0 {
-		return nil, fmt.Errorf("this page has nothing to %s", verb)
+		return object{"said": "There is nothing to " + verb}, nil // the page may ask before it knows
 	}
 	step := (*from)[len(*from)-1]
 	*from = (*from)[:len(*from)-1]
@@ -127,12 +142,16 @@ func (r request) travel(back bool) (any, error) {
 	if left := wanted.after.list(); len(left) == 1 {
 		region = left[0]
 	}
-	return outcome(region, fmt.Sprint(past, " ", step)), nil
+	return wanted.outcome(region, fmt.Sprint(past, " ", step)), nil
 }
 
 // outcome is the answer to an edit. It has the one region that it leaves, or else id 0.
-func outcome(region *roi.Region, said string) object {
-	answer := object{"id": 0, "version": regions.Version(region), "said": said}
+func (e edit) outcome(region *roi.Region, said string) object {
+	versions := map[int]string{}
+	for id, changed := range e.after.regions {
+		versions[id] = regions.Version(changed)
+	}
+	answer := object{"id": 0, "versions": versions, "said": said}
 	if region != nil {
 		answer["id"] = region.ID
 	}

@@ -292,7 +292,7 @@ func TestDownloadsHoldTheirValues(t *testing.T) {
 		kit.WantAllNear(t, "the spectrum", row.Numbers("mean", "std_dev"), []float64{mean[c], spread[c]}, 1e-9)
 	}
 	effects := kit.CohensD(spectra, others)
-	for _, row := range kit.ParseCSV(v.download(t, "channels.csv&name=ink&name=paper", "channels.csv")) {
+	for _, row := range kit.ParseCSV(v.download(t, "channels.csv&name=ink&name=paper", "ink-vs-paper-channels.csv")) {
 		kit.WantNear(t, "an effect", kit.Number(row["effect_size"]), math.Abs(effects[row.Int("channel")]), 1e-9)
 	}
 	var comparison struct {

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
@@ -20,10 +22,11 @@ type command struct {
 	Version string `json:"version"`
 	Name    string `json:"name"`
 
-	NewName string       `json:"newName"`
-	Options *roi.Options `json:"options"`
-	Add     roi.Shapes   `json:"add"`
-	// Parts are the regions to merge, and Count the number of segments to make.
+	NewName string `json:"newName"`
+	// Options has only the settings that change.
+	Options json.RawMessage `json:"options"`
+	Add     roi.Shapes      `json:"add"`
+	// Parts are the ticked regions, and Count the number of segments to make.
 	Parts []command `json:"parts"`
 	Count int       `json:"count"`
 }
@@ -64,8 +67,8 @@ func (r request) preview() (any, error) {
 	}
 	tried := *r.model
 	region, err := c.region(&tried)
-	if err == nil && c.Options != nil {
-		_, err = tried.SelectROI(region.Name, *c.Options)
+	if err == nil {
+		_, err = r.tune(&tried, region, c.Options)
 	}
 	if err != nil {
 		return nil, err
@@ -81,16 +84,43 @@ func (r request) preview() (any, error) {
 	return object{"pixels": region.Mask.Count(), "neurons": len(region.Neurons), "counts": counts, "mask": onPlane}, err
 }
 
+// settings returns those of a region, with some changes. A first threshold is measured at the rigidity on show.
+func (r request) settings(region *roi.Region, changes json.RawMessage) (roi.Options, error) {
+	view, _, err := r.view()
+	region = region.Clone()
+	opts := *cmp.Or(region.Tuning, &region.Options)
+	opts.Type, opts.Invert = region.Options.Type, region.Options.Invert
+	if err == nil && changes != nil {
+		err = json.Unmarshal(changes, &opts)
+	}
+	if opts.Type == roi.Selection {
+		return roi.Options{Type: opts.Type, Invert: opts.Invert}, err
+	}
+	if opts.DistThreshold > 0 && region.Options.DistThreshold == 0 {
+		opts.Rigidity = cmp.Or(opts.Rigidity, view.Rigidity)
+	}
+	return opts, err
+}
+
+// tune leaves a region just as it is if its settings come to the same.
+func (r request) tune(m *somrpm.SOMRPMModel, region *roi.Region, changes json.RawMessage) (*roi.Region, error) {
+	opts, err := r.settings(region, changes)
+	if err != nil || reflect.DeepEqual(opts, region.Options) {
+		return region, err
+	}
+	return m.SelectROI(region.Name, opts)
+}
+
 // editRegion changes the command's region, if that is as the page saw it.
 func (r request) editRegion(
-	c command, change func(m *somrpm.SOMRPMModel, name string) (*roi.Region, error),
+	c command, change func(m *somrpm.SOMRPMModel, region *roi.Region) (*roi.Region, error),
 ) (any, error) {
 	return r.edit("", func(m *somrpm.SOMRPMModel) (*roi.Region, error) {
 		before, err := c.unchanged(m)
 		if err != nil {
 			return nil, err
 		}
-		return change(m, before.Name)
+		return change(m, before)
 	})
 }
 
@@ -100,24 +130,27 @@ func (r request) selectRegion() (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	opts := *cmp.Or(c.Options, new(roi.Options))
 	c.Add = regions.On(r.image.Name(), len(r.model.Images()), c.Add)
 	if c.ID == 0 {
 		return r.edit("", func(m *somrpm.SOMRPMModel) (*roi.Region, error) {
-			return m.SelectROI(unusedName(m), opts, c.Add...)
+			opts, err := r.settings(new(roi.Region), c.Options)
+			if err != nil {
+				return nil, err
+			}
+			return m.SelectROI(r.unusedName(m), opts, c.Add...)
 		})
 	}
-	return r.editRegion(c, func(m *somrpm.SOMRPMModel, name string) (*roi.Region, error) {
+	return r.editRegion(c, func(m *somrpm.SOMRPMModel, region *roi.Region) (*roi.Region, error) {
 		if len(c.Add) > 0 {
-			return m.ExtendROI(name, c.Add...)
+			return m.ExtendROI(region.Name, c.Add...)
 		}
-		return m.SelectROI(name, opts)
+		return r.tune(m, region, c.Options)
 	})
 }
 
-// unusedName returns the first of "region 1", "region 2" and so on that no region has.
-func unusedName(m *somrpm.SOMRPMModel) string {
-	taken := regions.Names(m.Regions())
+// unusedName returns the first of "region 1", "region 2" and so on that no region has, or may have again.
+func (r request) unusedName(m *somrpm.SOMRPMModel) string {
+	taken := append(regions.Names(m.Regions()), r.document.histories.namesElsewhere(r.query.Get("page"))...)
 	for n := 1; ; n++ {
 		if name := fmt.Sprint("region ", n); !slices.Contains(taken, name) {
 			return name
@@ -130,8 +163,8 @@ func (r request) rename() (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.editRegion(c, func(m *somrpm.SOMRPMModel, name string) (*roi.Region, error) {
-		return m.RenameROI(name, c.NewName)
+	return r.editRegion(c, func(m *somrpm.SOMRPMModel, region *roi.Region) (*roi.Region, error) {
+		return m.RenameROI(region.Name, c.NewName)
 	})
 }
 
@@ -140,9 +173,53 @@ func (r request) remove() (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.editRegion(c, func(m *somrpm.SOMRPMModel, name string) (*roi.Region, error) {
-		return nil, m.DeleteROI(name)
+	return r.editRegion(c, func(m *somrpm.SOMRPMModel, region *roi.Region) (*roi.Region, error) {
+		return nil, m.DeleteROI(region.Name)
 	})
+}
+
+// partNames returns those of the command's parts, if each is as the page saw it.
+func (c command) partNames(m *somrpm.SOMRPMModel) ([]string, error) {
+	names := make([]string, len(c.Parts))
+	for i, part := range c.Parts {
+		region, err := part.unchanged(m)
+		if err != nil {
+			return nil, err
+		}
+		names[i] = region.Name
+	}
+	return names, nil
+}
+
+// refitWithout leaves out the command's parts or, with none, its region. Several are joined in a copy of the model.
+func (r request) refitWithout() (any, error) {
+	const longestName = 120
+	c, err := r.command()
+	if err != nil {
+		return nil, err
+	}
+	if len(c.Parts) == 0 {
+		c.Parts = []command{c}
+	}
+	names, err := c.partNames(r.model)
+	if err != nil {
+		return nil, err
+	}
+	r.shown = new(*r.shown)
+	r.model = new(*r.model)
+	name := strings.Join(names, " + ")
+	if len(name) > longestName {
+		name = fmt.Sprint(len(names), " regions")
+	}
+	region, err := r.model.Region(name)
+	if len(names) > 1 {
+		region, err = r.model.MergeROI(name, names...)
+	}
+	if err != nil {
+		return nil, err
+	}
+	r.body = strings.NewReader(fmt.Sprintf(`{"id": %d, "version": %q}`, region.ID, regions.Version(region)))
+	return r.startRefit()
 }
 
 var usualName = regexp.MustCompile(`^(segment|class|region) \d+$`)
@@ -154,13 +231,9 @@ func (r request) merge() (any, error) {
 		return nil, err
 	}
 	return r.edit("the merging", func(m *somrpm.SOMRPMModel) (*roi.Region, error) {
-		names := make([]string, len(c.Parts))
-		for i, part := range c.Parts {
-			region, err := part.unchanged(m)
-			if err != nil {
-				return nil, err
-			}
-			names[i] = region.Name
+		names, err := c.partNames(m)
+		if err != nil {
+			return nil, err
 		}
 		given := max(slices.IndexFunc(names, func(name string) bool { return !usualName.MatchString(name) }), 0)
 		return m.MergeROI(append(names, "")[given], names...)

@@ -62,7 +62,7 @@ var endpoints = map[string]func(request) (any, error){
 	"POST delete":    request.remove,
 	"POST undo":      request.undo,
 	"POST redo":      request.redo,
-	"POST refit":     request.startRefit,
+	"POST refit":     request.refitWithout,
 }
 
 // These need no model.
@@ -94,7 +94,7 @@ func (e *Explorer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	r.Body = http.MaxBytesReader(w, r.Body, maxRequestBytes)
-	response, err := e.answer(r, r.Method+" "+name)
+	response, err := e.receipts.once(r, func() (file, error) { return e.answer(r, r.Method+" "+name) })
 	if err != nil {
 		http.Error(w, err.Error(), statusOf(err))
 		return

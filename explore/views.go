@@ -24,7 +24,7 @@ type object = map[string]any
 
 func (r request) state() (any, error) {
 	m, d := r.model, r.document
-	info, lattice := readings.Override(r.explorer.opts.Sources.Reading, r.image.Info()), m.SOM.Lattice
+	info, lattice := r.image.Info(), m.SOM.Lattice
 	counts, errCounts := r.image.Counts("")
 	usual, err := somrpm.View{}.Resolve(m)
 	if err := cmp.Or(errCounts, err); err != nil {
@@ -49,13 +49,20 @@ func (r request) state() (any, error) {
 	h := d.histories.of(r.query.Get("page"))
 	return object{
 		"id": d.id(m, r.sample), "models": r.menu(), "samples": r.samples(), "name": info.Name, "summary": m.SOM.String(),
-		"shape": info.Shape, "measured": cmp.Or(masks.Placed(info).Count(), info.Shape.Pixels()), "pixelSides": sidesOf(info),
-		"word": cubeinfo.ChannelWord(info), "segments": legendOf(study.Kept(m)), "fullCell": somcell.FullCount(counts),
+		"shape": info.Shape, "measured": cmp.Or(masks.Placed(info).Count(), info.Shape.Pixels()), "pixelSides": r.sides(r.image),
+		"word": cubeinfo.ChannelWord(info), "fullCell": somcell.FullCount(counts),
+		"segments": legendOf(study.Kept(m)), "segmentsVersion": regions.Digest(m.Segmentation),
+		"without":    append([]string{}, m.Origin.Without...),
 		"rigidities": append([]float64{}, m.Rigidities()...), "scheme": usual.Scheme,
 		"outline": somcell.Outline(lattice), "centres": centres, "counts": counts,
 		"regions": described, "hasCube": r.cube != nil, "saved": d.path != "", "trouble": trouble,
 		"undo": describeLast(h.done), "redo": describeLast(h.undone),
 	}, nil
+}
+
+// sides are those that the explorer was started with, or else the image's own.
+func (r request) sides(image *somrpm.Image) map[hyperspectral.Axis][2]float64 {
+	return sidesOf(readings.Override(r.explorer.opts.Sources.Reading, image.Info()))
 }
 
 func sidesOf(cube hyperspectral.Info) map[hyperspectral.Axis][2]float64 {
@@ -87,7 +94,7 @@ func describeRegion(region *roi.Region, image string) object {
 
 func (r request) samples() (samples []object) {
 	for i, image := range r.model.Images() {
-		samples = append(samples, object{"id": r.document.id(r.model, i), "title": image.Name()})
+		samples = append(samples, object{"id": r.document.id(r.model, i), "title": image.Name(), "pixelSides": r.sides(image)})
 	}
 	return samples
 }

@@ -165,7 +165,7 @@ func TestChemistryAndRefit(t *testing.T) {
 	m, made := phantom(t, 0)
 	p := open(t, m, made.Cube)
 	p.drag("rectangle", roi.Point{5, 26}, roi.Point{14, 29})
-	p.set("name", name, "change")
+	p.choose("name", name)
 	p.click("#compare")
 	marker := made.Cube.Info().Label(made.Markers[1][0])
 	if p.text("#regions button") != name || p.text("#ranking td") != marker || p.text("#ranking td:nth-child(3)") != name || p.text("#spectrum-title") != "Mean of "+name {
@@ -175,12 +175,11 @@ func TestChemistryAndRefit(t *testing.T) {
 		t.Errorf("the verdict is %q", verdict)
 	}
 	p.click("#ranking button")
-	p.click("#ion")
+	p.click("#close-layer")
 
 	b := p.box("spectrum")
 	const left, right, room = 52, 10, 29.0 / 60 // the plot's margins, and the channels' worth at each end
 	p.do(chromedp.MouseClickXY(b.X+left+(b.Width-left-right)*(float64(made.Markers[1][0])+room)/(29+2*room), b.Y+b.Height/2))
-	p.click("#dim")
 	values := testkit.Must(made.Cube.ChannelImages(t.Context(), made.Markers[1][0]))[0]
 	if want := render.ScaleOf(values).Colour(values[32*60+30]); !strings.Contains(p.text("#ion"), marker) || p.colours()[32*60+30] != [3]uint8{want.R, want.G, want.B} {
 		t.Errorf("after a click on its peak: %q", p.text("#ion"))
@@ -188,12 +187,11 @@ func TestChemistryAndRefit(t *testing.T) {
 
 	p.click("#refit")
 	refitted := testkit.Must(somrpm.Load(strings.Replace(p.path, ".npz", "-refit1.npz", 1)))
-	if p.text("#model :checked") != "model-refit1.npz" || p.text("#summary") != refitted.SOM.String() {
+	if p.text("#model :checked") != "model-refit1.npz" || p.text("#summary") != "Without "+name+". "+refitted.SOM.String() {
 		t.Errorf("the page shows %s", p.text("#summary"))
 	}
 }
 
-// BenchmarkSlider reports the time from a slider's event to the frame with its selection, as the page measures it.
 func TestFormulasAndLikeness(t *testing.T) {
 	m, made := phantom(t, 0)
 	p, info := open(t, m, made.Cube), made.Cube.Info()
@@ -216,6 +214,7 @@ func TestFormulasAndLikeness(t *testing.T) {
 	p.await("#ion", first)
 }
 
+// BenchmarkSlider reports the time from a slider's event to the frame with its selection, as the page measures it.
 func BenchmarkSlider(b *testing.B) {
 	cube := testkit.Must(hyperspectral.NewPhantom(hyperspectral.PhantomOptions{Rows: 960, Cols: 800, Channels: 30})).Cube
 	p := open(b, fit(b, cube, som.Options{Epochs: 10}), nil)

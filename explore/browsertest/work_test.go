@@ -35,20 +35,20 @@ func TestTwoTabsAndTheCommand(t *testing.T) {
 	m, _ := phantom(t, 0)
 	a := open(t, m, nil)
 	a.draw(5)
-	a.set("name", "wall", "change")
+	a.choose("name", "wall")
 	a.choose("top-p", 0.5)
 	b := a.secondTab()
 	b.draw(30)
-	a.front().await("#regions", "region 1")
+	a.front().await("#regions", "region 2")
 	a.await("#history", `Undo takes back tuning "wall"`)
 	a.click("#undo")
-	a.wantSaved("region 1", "wall")
+	a.wantSaved("region 2", "wall")
 
 	// Tab B stops following the file, as if the next steps came between two of its looks.
 	b.front().click("#regions li:first-child button")
 	value[bool](b, `(window.prompt = fetch, window.fetch = (url, init) => url.startsWith("state") && !window.asked ? Promise.reject(new Error()) : (window.asked = true, prompt(url, init)), true)`)
 	a.front().click("#regions li:first-child button")
-	a.set("name", "lumen", "change")
+	a.choose("name", "lumen")
 	a.draw(45)
 	b.front().refused("delete", "changed elsewhere")
 	b.wantSaved("lumen", "region 1", "wall")
@@ -62,8 +62,8 @@ func TestTwoTabsAndTheCommand(t *testing.T) {
 		return err
 	}))
 	a.front().refused("undo", "cannot undo drawing")
-	a.refused("undo", `already a region "region 1"`)
-	a.wantSaved("lumen", "region 1", "wall")
+	a.click("#undo")
+	a.wantSaved("region 1", "region 2", "wall")
 }
 
 func TestKeysLoseNothing(t *testing.T) {
@@ -75,10 +75,12 @@ func TestKeysLoseNothing(t *testing.T) {
 	p.click("#close")
 	p.click("[data-tool=polygon]")
 	p.do(p.mouse(pressed, roi.Point{9, 9}, chromedp.ButtonLeft, chromedp.ClickCount(1)), p.mouse(released, roi.Point{9, 9}, chromedp.ButtonLeft, chromedp.ClickCount(1)))
-	p.press("zzz", kb.ModifierCtrl)
+	p.press("z", kb.ModifierCtrl)
+	value[bool](p, `document.dispatchEvent(new KeyboardEvent("keydown", {key: "z", ctrlKey: true, repeat: true}))`)
+	p.do()
 	p.wantSaved("region 1")
 
-	p.click("#undo")
+	p.press("z", kb.ModifierCtrl)
 	p.await("#history", `Undid drawing "region 1"`)
 	p.wantSaved()
 	p.press("Z", kb.ModifierCtrl, kb.ModifierShift)

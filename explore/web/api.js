@@ -23,12 +23,16 @@
  * @property {Shape[]} shapes
  * @property {number} pixels
  *
- * @typedef {{id: number, version: string, said: string}} Outcome Of an edit. A deleted region has id 0.
+ * @typedef {object} Outcome Of an edit.
+ * @property {number} [id] The region that it leaves in hand, or 0 for none. Without it, that stays as it was.
+ * @property {Record<number, string>} versions Of each region that it changed. One that is no more has "".
+ * @property {string} said
  *
  * @typedef {object} State
  * @property {string} id
  * @property {{id: string, title: string}[]} models
- * @property {{id: string, title: string}[]} samples The same model, turned to each of its images.
+ * @property {{id: string, title: string, pixelSides: Record<string, Point>}[]} samples The same model, at each of its images.
+ * @property {string[]} without The regions that a refit left out.
  * @property {string} name
  * @property {string} summary
  * @property {number[]} shape
@@ -42,6 +46,7 @@
  * @property {number} fullCell The count that fills a cell of the histogram.
  * @property {string} word What a channel is called.
  * @property {Record<string, string>} segments The colour of each, by its name.
+ * @property {string} segmentsVersion It changes whenever they do.
  * @property {Region[]} regions
  * @property {boolean} hasCube
  * @property {boolean} saved
@@ -51,7 +56,7 @@
  *
  * @typedef {{width: number, height: number, bmu: Int32Array}} Plane
  * @typedef {{pixels: number, neurons: number, counts: number[], mask: {bits: string}}} Preview The bits are a plane's pixels, in base 64.
- * @typedef {{name: string, labels?: string[], label_kind?: string, mean: number[], std_dev?: number[] | null, continuous: boolean, features: number[]}} Spectrum
+ * @typedef {{name: string, labels?: string[], short?: string[], label_kind?: string, mean: number[], std_dev?: number[] | null, continuous: boolean, features: number[], dropped?: number[]}} Spectrum
  * @typedef {{png: string, title: string, scale?: {low: number, high: number, clipped: boolean}, keys: string[] | null, notes: string[] | null}} Layer
  * @typedef {{channel: number, label: string, correlation: number}} Likeness
  * @typedef {{channel: number, label: string, size: number, high: number, low: number}} Effect
@@ -67,6 +72,9 @@
  *
  * @typedef {Record<string, string | number | boolean | string[] | number[]>} Query
  */
+
+/** The server has answered, and says no. */
+export class Refusal extends Error {}
 
 /**
  * @param {string} endpoint
@@ -86,7 +94,7 @@ export async function call(endpoint, query, init) {
   const response = await fetch(address(endpoint, query), init).catch((error) => {
     throw error instanceof TypeError ? new Error("The explorer is not answering. Is it still running?") : error;
   });
-  if (!response.ok) throw new Error((await response.text()).trim());
+  if (!response.ok) throw new Refusal((await response.text()).trim());
   return response;
 }
 

@@ -1,18 +1,15 @@
-// The dialog that compares regions.
+// The dialog that compares regions, or samples.
 
 import { address, get, svgAddress } from "./api.js";
-import { element, make, messageOf, say, shortLabel, task } from "./page.js";
+import { foreseen } from "./edits.js";
+import { button, element, make, messageOf, say } from "./page.js";
+import { bind, bindDialog, following } from "./panels.js";
+import { change, state, view } from "./session.js";
+import { channelView } from "./spectra.js";
 /** @import {Comparison} from "./api.js" */
 
-const dialog = element("comparison", HTMLDialogElement);
-const dropShared = element("drop-shared", HTMLInputElement);
-const raw = element("raw-values", HTMLInputElement);
 const findings = element("findings", HTMLElement);
 const csv = element("channels", HTMLAnchorElement);
-let pending = new AbortController();
-
-element("close", HTMLButtonElement).onclick = () => dialog.close();
-dialog.onclose = () => pending.abort();
 
 /**
  * @param {string[]} names
@@ -34,39 +31,44 @@ function verdictOf({ ranking, basis, empty, accuracy, names, caution }) {
   ].filter(Boolean).join(" ");
 }
 
-/**
- * @param {string} model
- * @param {string[]} names With none, the samples are compared.
- * @param {string} within The region whose pixels alone take part, or "".
- * @param {(channel: number) => void} onChannel
- */
-export async function compare(model, names, within, onChannel) {
-  dropShared.onchange = raw.onchange = () => task(() => compare(model, names, within, onChannel));
-  const query = { model, name: names, within, dropShared: dropShared.checked, raw: raw.checked };
-  pending.abort();
-  const { signal } = (pending = new AbortController());
-  say("comparison-title", titleOf(names, within));
-  say("verdict", "Comparing…");
-  findings.hidden = csv.hidden = true;
-  if (!dialog.open) dialog.showModal();
+/** With no names, the samples are compared: within the region in hand, if there is one. */
+function query() {
+  const { inHand, chosen } = foreseen();
+  const regions = (view.ofSamples ? [inHand] : chosen).flatMap(({ saved }) => saved ?? []);
+  const names = regions.map(({ name }) => name);
+  return {
+    model: state.id, name: view.ofSamples ? [] : names, within: view.ofSamples ? (names[0] ?? "") : "",
+    dropShared: view.dropShared, raw: view.raw, versions: regions.map(({ version }) => version),
+  };
+}
 
-  /** @type {Comparison} */
-  let result;
-  try {
-    result = await get("comparison", query, signal);
-  } catch (error) {
-    if (!signal.aborted) say("verdict", messageOf(error));
-    return;
-  }
+/** @param {Comparison} result */
+function showFindings(result) {
   say("verdict", verdictOf(result));
   element("ranking", HTMLElement).replaceChildren(...result.ranking.map(({ channel, label, size, high, low }) => {
-    const onclick = () => {
-      dialog.close();
-      onChannel(channel);
-    };
-    return make("tr", {}, ...[make("button", { onclick }, shortLabel(label)), size.toFixed(2), result.names[high], result.names[low]].map((cell) => make("td", {}, cell)));
+    // Dimming would hide the channel in all but one of the regions that it tells apart.
+    const onclick = () => change({ ...channelView(channel), dialog: "", dim: false });
+    return make("tr", {}, ...[make("button", { onclick }, label), size.toFixed(2), result.names[high], result.names[low]].map((cell) => make("td", {}, cell)));
   }));
   element("figures", HTMLElement).replaceChildren(...result.figures.map((svg) => make("img", { src: svgAddress(svg), alt: "A chart of the comparison" })));
-  csv.href = address("download", { ...query, file: "channels.csv" });
-  findings.hidden = csv.hidden = false;
 }
+
+bindDialog("comparison", "close");
+bind("drop-shared", "dropShared");
+bind("raw-values", "raw");
+following(() => view.dialog === "comparison" && query(), async (wanted, outdated) => {
+  findings.hidden = csv.hidden = true;
+  if (!wanted) return;
+  if (!view.ofSamples && wanted.name.length === 0) {
+    say("comparison-title", "Comparison");
+    return say("verdict", "There is no region to compare.");
+  }
+  say("comparison-title", titleOf(wanted.name, wanted.within));
+  say("verdict", "Comparing…");
+  showFindings(await get("comparison", wanted, outdated));
+  csv.href = address("download", { ...wanted, file: "channels.csv" });
+  findings.hidden = csv.hidden = false;
+}, (error) => say("verdict", messageOf(error)));
+
+button("compare").onclick = () => change({ dialog: "comparison", ofSamples: false });
+button("compare-samples").onclick = () => change({ dialog: "comparison", ofSamples: true });

@@ -26,9 +26,14 @@ export const select = (id) => element(id, HTMLSelectElement);
  * @param {string} wanted
  */
 export function offer(id, values, wanted, labels = values) {
-  select(id).replaceChildren(...values.map((value, i) => new Option(labels[i], value, false, value === wanted)));
-  select(id).disabled = values.length < 2;
-  return select(id).value;
+  const menu = select(id);
+  const isFilled = menu.length === values.length && [...menu.options].every(({ value, textContent }, i) => value === values[i] && textContent === labels[i]);
+  // An open menu would close, or lose its place, if it were touched.
+  if (!isFilled) menu.replaceChildren(...values.map((value, i) => new Option(labels[i], value)));
+  const place = Math.max(values.indexOf(wanted), 0);
+  if (menu.selectedIndex !== place) menu.selectedIndex = place;
+  menu.disabled = values.length < 2;
+  return menu.value;
 }
 
 /**
@@ -50,7 +55,8 @@ export function make(tag, properties, ...children) {
  * @param {string} text
  */
 export function say(id, text) {
-  element(id, HTMLElement).textContent = text;
+  const target = element(id, HTMLElement);
+  if (target.textContent !== text) target.textContent = text;
 }
 
 /**
@@ -99,11 +105,6 @@ export function brief(value) {
   const [rounded, size] = [Number(value.toPrecision(9)), Math.abs(value)];
   const isPlain = size === 0 || (size >= 1e-3 && size < 1e6);
   return isPlain ? String(rounded) : rounded.toExponential().replace("e+", "e");
-}
-
-/** @param {string} label */
-export function shortLabel(label) {
-  return /^-?[1-9]\d{0,5}\.\d+$/.test(label) && label.length > 7 ? Number(label).toFixed(2) : label;
 }
 
 /** @param {number} milliseconds */

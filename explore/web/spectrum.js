@@ -1,9 +1,12 @@
 // The spectrum: a line or sticks with labelled peaks, zoom and pan along the channels, and a second spectrum as dots.
 
-import { brief, freshContext, input, pause, pointerAt, roundStep, say, shortLabel, task, wheelFactor } from "./page.js";
+import { brief, freshContext, input, pause, pointerAt, roundStep, say, task, wheelFactor } from "./page.js";
 /** @import {Spectrum} from "./api.js" */
+/** @typedef {{get: () => number[] | null, set: (span: number[] | null) => unknown}} Zoom The ends of the axis, or null for all. */
 
 const [LEAST_LEFT, RIGHT, TOP, BOTTOM] = [52, 10, 16, 20];
+const DOUBLE_CLICK_TIME = 250;
+const DROPPED = "#eceef1";
 const [PALE, BLUE, GREEN, ORANGE] = ["#b3d5e8", "#0072b2", "#009e73", "#d55e00"];
 
 export class SpectrumView {
@@ -14,21 +17,26 @@ export class SpectrumView {
   /** @type {number[]} Each channel's place on the axis. */
   #places = [];
   #whole = [0, 1];
-  #span = [0, 1];
+  #zoom;
   /** @type {number[]} */
   #marked = [];
   #hint = "";
   #left = LEAST_LEFT;
-  #doubleClicks = 0;
+  /** @type {number | undefined} A peak whose click may yet be half of a double-click. */
+  #clicked;
   /** @type {{x: number, span: number[], moved: boolean} | null} */
   #drag = null;
 
   /**
    * @param {HTMLCanvasElement} canvas
    * @param {(channel: number, isAdded: boolean) => void} onPeak
+   * @param {Zoom} [zoom] Its owner, who draws again after a change.
    */
-  constructor(canvas, onPeak) {
+  constructor(canvas, onPeak, zoom) {
     this.canvas = canvas;
+    /** @type {number[] | null} */
+    let own = null;
+    this.#zoom = zoom ?? { get: () => own, set: (/** @type {number[] | null} */ span) => (own = span) };
     new ResizeObserver(() => this.#draw()).observe(canvas);
     input("log").onchange = () => this.#draw();
     canvas.onpointerleave = () => say("spectrum-hint", this.#hint);
@@ -39,8 +47,9 @@ export class SpectrumView {
       const factor = Math.min(wheelFactor(event), (1e5 * (high - low)) / (this.#whole[1] - this.#whole[0]));
       this.#look(this.#span.map((end) => pivot + (end - pivot) / factor));
     };
-    canvas.ondblclick = () => {
-      this.#doubleClicks++;
+    canvas.ondblclick = (event) => {
+      if (event.shiftKey) return;
+      this.#clicked = undefined;
       this.#look(this.#whole);
     };
     canvas.onpointerdown = (event) => {
@@ -56,13 +65,32 @@ export class SpectrumView {
     };
     canvas.onpointerup = (event) => {
       const clicked = this.#drag && !this.#drag.moved ? this.#peakNear(pointerAt(event)[0]) : undefined;
-      const doubleClicks = this.#doubleClicks;
+      const confirm = () => {
+        if (this.#clicked !== undefined) onPeak(this.#clicked, false);
+        this.#clicked = undefined;
+      };
       this.#drag = null;
-      task(async () => {
-        await pause(250); // it may be half of a double-click
-        if (clicked !== undefined && doubleClicks === this.#doubleClicks) onPeak(clicked, event.shiftKey);
-      });
+      if (clicked === undefined) return;
+      if (event.shiftKey) {
+        confirm();
+        onPeak(clicked, true);
+      } else {
+        this.#clicked = clicked;
+        task(() => pause(DOUBLE_CLICK_TIME).then(confirm));
+      }
     };
+  }
+
+  /** A zoom that was of another axis is ignored. */
+  get #span() {
+    const span = this.#zoom.get();
+    return span && span[0] >= this.#whole[0] && span[1] <= this.#whole[1] ? span : this.#whole;
+  }
+
+  /** @returns {Record<string, number>} The first and the last, if it is zoomed. */
+  channelsInView() {
+    const [first, last] = extent(this.#visible());
+    return this.#span !== this.#whole && first <= last ? { first, last } : {};
   }
 
   /**
@@ -70,19 +98,21 @@ export class SpectrumView {
    * @param {string} [advice]
    */
   show(spectrum, advice = "Scroll to zoom") {
-    this.#hint = [spectrum.label_kind && `By ${spectrum.label_kind}`, spectrum.std_dev && "Pale: + 1 SD", advice].filter(Boolean).join(". ");
+    this.#hint = [spectrum.label_kind && `By ${spectrum.label_kind}`, spectrum.std_dev && "Pale: + 1 SD", spectrum.dropped && "Grey: not fitted", advice].filter(Boolean).join(". ");
     say("spectrum-hint", this.#hint);
     const numbers = spectrum.labels?.map((label) => (label.trim() === "" ? NaN : Number(label)));
     this.#spectrum = spectrum;
     this.#places = numbers?.every(Number.isFinite) ? numbers : spectrum.mean.map((_, channel) => channel);
     const [low, high] = extent(this.#places);
     const room = (high - low) / Math.min(2 * this.#places.length, 80) || 1;
-    if (this.#whole[0] !== low - room || this.#whole[1] !== high + room) this.#span = this.#whole = [low - room, high + room];
+    this.#whole = [low - room, high + room];
     this.#draw();
   }
 
-  clear() {
-    this.#spectrum = null;
+  /** @param {string} hint */
+  clear(hint) {
+    [this.#spectrum, this.#overlay, this.#hint] = [null, null, hint];
+    say("spectrum-hint", hint);
     this.#draw();
   }
 
@@ -111,7 +141,8 @@ export class SpectrumView {
   #look([low, high]) {
     const length = Math.min(high - low, this.#whole[1] - this.#whole[0]);
     const start = Math.min(Math.max(low, this.#whole[0]), this.#whole[1] - length);
-    this.#span = [start, start + length];
+    const isWhole = length >= this.#whole[1] - this.#whole[0];
+    this.#zoom.set(isWhole ? null : [Math.max(start, this.#whole[0]), Math.min(start + length, this.#whole[1])]);
     this.#draw();
   }
 
@@ -136,9 +167,9 @@ export class SpectrumView {
   /** @param {number | undefined} channel */
   #describe(channel) {
     if (channel === undefined || !this.#spectrum) return say("spectrum-hint", this.#hint);
-    const { labels, label_kind: kind, mean, std_dev: spread } = this.#spectrum;
+    const { labels, label_kind: kind, mean, std_dev: spread, dropped } = this.#spectrum;
     const [value, deviation] = [mean[channel], spread?.[channel] ?? 0].map((v) => brief(Number(v.toPrecision(4))));
-    say("spectrum-hint", `${kind || "Channel"} ${labels?.[channel] ?? channel}: ${value}${spread ? `, SD ${deviation}` : ""}`);
+    say("spectrum-hint", `${kind || "Channel"} ${labels?.[channel] ?? channel}: ${value}${spread ? `, SD ${deviation}` : ""}${dropped?.includes(channel) ? " (not fitted)" : ""}`);
   }
 
   #draw() {
@@ -155,6 +186,7 @@ export class SpectrumView {
     /** @param {number} value */
     const y = (value) => TOP + (1 - scale.share(value)) * (this.canvas.clientHeight - BOTTOM - TOP);
     this.#drawAxes(context, scale.ticks, y);
+    this.#shadeDropped(context);
 
     for (const [heights, colour] of /** @type {const} */ ([[tips, PALE], [mean, BLUE]])) {
       if (continuous) this.#drawLine(context, channels, (c) => y(heights[c]), colour);
@@ -166,6 +198,21 @@ export class SpectrumView {
     context.fillStyle = ORANGE;
     for (const c of channels) if (overlay?.[c] && !continuous) context.fillRect(this.#x(this.#places[c]) - 1.5, y(overlay[c]) - 1.5, 3, 3);
     this.#drawLabels(context, new Set(channels), (c) => (continuous ? y(mean[c]) : Math.min(y(tips[c]), y(0))));
+  }
+
+  /**
+   * Shades the channels that the fit left out, up to halfway to their neighbours.
+   * @param {CanvasRenderingContext2D} context
+   */
+  #shadeDropped(context) {
+    const places = this.#places;
+    /** @type {(channel: number, step: number) => number} */
+    const edge = (c, step) => {
+      const place = (places[c] + (places[c + step] ?? 2 * places[c] - (places[c - step] ?? places[c]))) / 2;
+      return Math.round(this.#x(Math.min(Math.max(place, this.#span[0]), this.#span[1])));
+    };
+    context.fillStyle = DROPPED;
+    for (const c of this.#spectrum?.dropped ?? []) context.fillRect(edge(c, -1), TOP, edge(c, 1) - edge(c, -1), this.canvas.clientHeight - BOTTOM - TOP);
   }
 
   /**
@@ -225,12 +272,12 @@ export class SpectrumView {
    * @param {(channel: number) => number} y
    */
   #drawLabels(context, visible, y) {
-    const { features = [], labels } = this.#spectrum ?? {};
+    const { features = [], short } = this.#spectrum ?? {};
     /** @type {{text: string, x: number, half: number, top: number}[]} */
     const taken = [];
     context.fillStyle = "#1d2330";
     for (const c of features.filter((feature) => visible.has(feature)).slice(0, 16)) {
-      const text = shortLabel(labels?.[c] ?? String(c));
+      const text = short?.[c] ?? String(c);
       const [half, top] = [context.measureText(text).width / 2 + 2, y(c) - 4];
       const x = Math.min(Math.max(this.#x(this.#places[c]), this.#left + half), this.canvas.clientWidth - half);
       if (taken.some((other) => other.text === text || (Math.abs(other.x - x) < other.half + half && (Math.abs(other.top - top) < 13 || Math.abs(other.x - x) < half)))) continue;
