@@ -27,6 +27,7 @@ type document struct {
 
 	changing  sync.Mutex
 	histories histories
+	reporting rewriter
 }
 
 // shown is one state of a document.

@@ -82,11 +82,14 @@ func (e *Explorer) Models() (models []*somrpm.SOMRPMModel) {
 	return models
 }
 
-// Close stops any fit, and waits for it. It does not close the cube.
+// Close stops any fit, and any writing of a report, and waits for them. It does not close the cube.
 func (e *Explorer) Close() error {
 	if job := e.latestJob(); job != nil {
 		job.cancel()
 		<-job.done
+	}
+	for _, d := range e.all() {
+		d.reporting.stop()
 	}
 	return nil
 }

@@ -94,6 +94,9 @@ func (r request) edit(name string, change func(*somrpm.SOMRPMModel) (*roi.Region
 	if err != nil {
 		return nil, err
 	}
+	if made.changesSegments() {
+		r.rewriteReport()
+	}
 	if !made.isEmpty() {
 		h := d.histories.of(r.query.Get("page"))
 		h.done, h.undone = append(h.done, made), nil
@@ -137,6 +140,9 @@ func (r request) travel(back bool) (any, error) {
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot %s %v: %w", verb, step, err)
+	}
+	if step.changesSegments() {
+		r.rewriteReport()
 	}
 	var region *roi.Region
 	if left := wanted.after.list(); len(left) == 1 {
