@@ -107,7 +107,12 @@ func (r request) like() (any, error) {
 	}
 	all, err := study.Like(r.ctx, r.model, r.cubes, ion)
 	alike := slices.DeleteFunc(all, func(other study.Likeness) bool { return !other.BeyondChance })
-	return append([]study.Likeness{}, alike[:min(few, len(alike))]...), err
+	alike = append([]study.Likeness{}, alike[:min(few, len(alike))]...)
+	labels := hyperspectral.Info{Labels: evenLabels(r.cube.Info().Labels)}
+	for i, other := range alike {
+		alike[i].Label = labels.Label(other.Channel)
+	}
+	return alike, err
 }
 
 // figure draws the layer for print.

@@ -43,17 +43,14 @@ function drawHeader() {
 
 function drawTools() {
   const { layer, axis, index, channel, ion } = shown();
-  const beside = besideSample();
   offer("layer", Object.keys(layers()), layer, Object.values(layers()));
   for (const tool of tools) tool.ariaPressed = String(tool.dataset.tool === view.tool);
   select("axis").value = axis;
   input("index").max = input("index-value").max = String(lastIndex(axis));
   input("index").valueAsNumber = index;
   if (document.activeElement !== input("index-value")) input("index-value").valueAsNumber = index;
-  say("map-name", beside ? (state.samples.find(({ id }) => id === state.id)?.title ?? "") : "");
-  say("beside-name", beside?.title ?? "");
   reveal({
-    slicing: state.shape.length === 3, formula: state.hasCube, besides: state.samples.length > 1, "beside-pane": Boolean(beside),
+    slicing: state.shape.length === 3, formula: state.hasCube, "beside-pane": Boolean(besideSample()),
     caption: !OF_NEURONS.includes(layer), denoising: channel.length + ion.length > 0, like: layer === "ion",
   });
 }

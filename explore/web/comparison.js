@@ -48,7 +48,8 @@ function showFindings(result) {
   element("ranking", HTMLElement).replaceChildren(...result.ranking.map(({ channel, label, size, high, low }) => {
     // Dimming would hide the channel in all but one of the regions that it tells apart.
     const onclick = () => change({ ...channelView(channel), dialog: "", dim: false });
-    return make("tr", {}, ...[make("button", { onclick }, label), size.toFixed(2), result.names[high], result.names[low]].map((cell) => make("td", {}, cell)));
+    const sides = [high, low].map((side) => make("td", { title: result.names[side] }, result.names[side]));
+    return make("tr", {}, make("td", {}, make("button", { onclick }, label)), make("td", {}, size.toFixed(2)), ...sides);
   }));
   element("figures", HTMLElement).replaceChildren(...result.figures.map((svg) => make("img", { src: svgAddress(svg), alt: "A chart of the comparison" })));
 }

@@ -15,6 +15,9 @@ import { brief, freshContext, pointerAt, roundStep, wheelFactor } from "./page.j
  * @property {Point} pixelSides The metres across and down a pixel, or zeros.
  */
 
+/** A longer picture, such as a section of a thin volume, is stretched to this proportion. */
+const MOST_ELONGATED = 6;
+
 export class MapView {
   drawing = new Drawing();
   isPanning = false;
@@ -28,6 +31,7 @@ export class MapView {
   #top = 0;
   #zoom = 1;
   #aspect = 1;
+  #stretch = 1;
   #fitted = true;
   /** @type {Point | null} Where a pan last was. */
   #grip = null;
@@ -97,7 +101,7 @@ export class MapView {
   }
 
   finish() {
-    const shape = this.drawing.finish(3 / this.#zoom);
+    const shape = this.drawing.finish(3 / this.#zoom / Math.max(this.#aspect, 1));
     this.draw();
     if (shape) this.onShape(shape);
   }
@@ -116,7 +120,9 @@ export class MapView {
       this.#pixels = new ImageData(width, height);
     }
     this.#scene = scene;
-    this.#aspect = scene.pixelSides[1] / scene.pixelSides[0] || 1;
+    const proportion = ((scene.pixelSides[1] / scene.pixelSides[0] || 1) * height) / width;
+    const drawn = Math.min(Math.max(proportion, 1 / MOST_ELONGATED), MOST_ELONGATED);
+    [this.#aspect, this.#stretch] = [(drawn * width) / height, drawn / proportion];
     paint(new Uint32Array(this.#pixels.data.buffer), scene);
     this.#picture.getContext("2d")?.putImageData(this.#pixels, 0, 0);
     if (resized) this.fit();
@@ -126,19 +132,26 @@ export class MapView {
   draw() {
     const [context, scene] = [freshContext(this.canvas), this.#scene];
     if (!scene) return;
+    const placing = [this.#zoom, 0, 0, this.#zoom * this.#aspect, this.#left, this.#top];
     context.save();
-    context.transform(this.#zoom, 0, 0, this.#zoom * this.#aspect, this.#left, this.#top);
+    context.setTransform(context.getTransform().multiply(new DOMMatrix(placing)));
     context.imageSmoothingEnabled = this.#zoom * devicePixelRatio < 1;
     if (scene.layer) context.drawImage(scene.layer, 0, 0);
     context.drawImage(this.#picture, 0, 0);
+    context.restore();
     context.lineJoin = "round";
     const draft = this.drawing.draft();
     for (const path of [...scene.shapes, ...(draft ? [draft] : [])].map(outline)) {
-      for (const [strokeStyle, width] of /** @type {const} */ ([["#000a", 3.5], ["#fff", 1.5]])) {
-        Object.assign(context, { strokeStyle, lineWidth: width / this.#zoom }).stroke(path);
+      const placed = new Path2D();
+      placed.addPath(path, new DOMMatrix(placing));
+      for (const [strokeStyle, lineWidth] of /** @type {const} */ ([["#000a", 3.5], ["#fff", 1.5]])) {
+        Object.assign(context, { strokeStyle, lineWidth }).stroke(placed);
       }
     }
-    context.restore();
+    if (this.#stretch !== 1) {
+      const [side, factor] = this.#stretch > 1 ? ["Height", this.#stretch] : ["Width", 1 / this.#stretch];
+      Object.assign(context, { fillStyle: "#e4e7ec" }).fillText(`${side} stretched ${Number(factor.toPrecision(2))}×`, 14, 20);
+    }
     if (scene.pixelSides[0] > 0) this.#drawScaleBar(context, scene.pixelSides[0] / this.#zoom);
   }
 

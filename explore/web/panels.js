@@ -40,7 +40,7 @@ export function following(read, load, onFailure) {
       // The model may be ahead of the state. If so, the facts are about to change.
       if (!signal.aborted && error instanceof Refusal) await settled();
       if (signal.aborted) return;
-      isUnanswered = status.trouble !== "";
+      isUnanswered = !(error instanceof Refusal);
       if (!onFailure) throw error;
       onFailure(error);
     }
