@@ -292,22 +292,22 @@ func TestScreenshots(t *testing.T) {
 	}
 }
 
-func TestAPendingCornerDoesNotHoldUpTheSampleMenu(t *testing.T) {
-	var cubes hyperspectral.Cubes
-	for i, name := range []string{"first.npy", "second.npy"} {
-		cube := testkit.Must(hyperspectral.NewPhantom(hyperspectral.PhantomOptions{Rows: 20, Cols: 30 + i, Channels: 15})).Cube
-		info := cube.Info()
-		info.Name = name
-		cubes = append(cubes, testkit.Must(cube.WithInfo(info)))
-	}
-	u := user{t, newChromium(t, t.TempDir()), ""}
+func TestChoosingSamples(t *testing.T) {
+	cubes := namedCubes(hyperspectral.PhantomOptions{Rows: 20, Cols: 30, Channels: 15}, "first", "second")
+	downloads := t.TempDir()
+	u := user{t, newChromium(t, downloads), downloads}
 	u.startWorkbench(explore.Options{Cubes: cubes})
 	u.enter("size", "4")
 	u.click("#start")
 	u.await("#fitted", "model 1")
 	u.click("#fitted a")
 	u.await("#advice", "Draw on the map")
-	u.click("#map")
+	u.click("#map") // a polygon's first corner must not hold up the menu
 	u.enter("sample", ask[string](u, `document.getElementById("sample").options[1].value`))
 	u.await("#title", "second")
+	u.enter("beside-sample", ask[string](u, `document.getElementById("beside-sample").options[1].value`))
+	u.click("#figure")
+	u.await("#print", "")
+	u.click("#save-svg")
+	testkit.ParseFigure(t, "both samples", u.downloaded("second-model_1-with-first-similarity-figure.svg")).Panels(2)
 }

@@ -209,6 +209,11 @@ func (p *page) drag(tool string, track ...roi.Point) {
 func (p *page) polygon(corners ...roi.Point) {
 	p.Helper()
 	p.click("[data-tool=polygon]")
+	p.corners(corners...)
+}
+
+func (p *page) corners(corners ...roi.Point) {
+	p.Helper()
 	var steps []chromedp.Action[chromedp.Void]
 	for i := range len(corners) + 1 { // the last corner gets a second click
 		at, clicks := corners[min(i, len(corners)-1)], chromedp.ClickCount(1+i/len(corners))
