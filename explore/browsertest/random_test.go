@@ -52,6 +52,7 @@ func TestRandomGesturesLoseNothing(t *testing.T) {
 	fitted := testkit.Must(somrpm.FitTogether(t.Context(), cubes,
 		somrpm.Recipe{SOM: som.Options{Size: 6, Epochs: 10}, RPMs: []rpm.Options{{}, {Rigidity: -0.5}}}))
 	inEachBrowser(t, func(u user) {
+		u.Parallel() // each spends much of its time waiting
 		h := &hastyUser{
 			user: u, expectation: expectation{model: new(*fitted), next: usualSettings}, rng: testkit.Rand(*seed),
 			cubes: cubes, path: filepath.Join(u.TempDir(), "model.npz"), layer: "similarity", dim: true,
