@@ -17,8 +17,10 @@ import (
 type Scale struct {
 	Low, High float64
 	Ramp      Ramp
-	// IsClipped is set if some values lie above High.
-	IsClipped bool
+	// IsClipped is set if some values lie above High, and IsClippedBelow if some lie below Low.
+	IsClipped, IsClippedBelow bool
+	// Unit labels the colour bar, as in "Intensity (counts)".
+	Unit string
 }
 
 // ScaleOf spans values from their least to the 99.5th percentile of those above that. So a

@@ -70,7 +70,7 @@ func comparisonSummary(c *roi.Comparison) map[string]any {
 		"regions": regions, "ranking": c.Ranking, "basis": steplist.Basis(c.Normalisation),
 		"shrinkage": c.Shrinkage, "explained": c.Explained, "confusion": c.Confusion, "accuracy": c.Accuracy(),
 		"within": c.Within, "chance": 1 / float64(len(c.Spectra)),
-		"note": "Accuracy is the mean, over the regions, of the share that is classified correctly. " +
+		"note": "Accuracy is the mean, over the regions, of the fraction that is classified correctly. " +
 			naming.ComparisonCaution,
 	}
 }

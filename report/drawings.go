@@ -1,9 +1,12 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"path"
+	"strings"
 
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/pngfile"
@@ -20,28 +23,35 @@ type drawing interface {
 // addDrawing adds NAME.png and NAME.svg.
 func addDrawing[D drawing](fs *Files, name string, draw func(context.Context) (D, error)) {
 	fs.drawings[fs.dir+name] = func(ctx context.Context) (drawing, error) { return draw(ctx) }
-	add := func(extension string, write func(drawing, io.Writer) error) {
-		fs.add(name+extension, func(ctx context.Context, w io.Writer) (err error) {
-			var d drawing
-			if d, err = draw(ctx); err != nil {
-				return err
-			}
-			if figure, isFigure := d.(*chart.Figure); isFigure {
-				if d, err = figure.Printed(fs.print); err != nil {
-					return err
-				}
-			}
-			return write(d, w)
-		})
+	for _, extension := range []string{".png", ".svg"} {
+		fs.add(name+extension, fs.printer(fs.dir+name+extension, chart.Print{}))
 	}
-	add(".png", drawing.WritePNG)
-	add(".svg", func(d drawing, w io.Writer) error {
-		if figure, isFigure := d.(*chart.Figure); isFigure {
-			return figure.WriteSVG(w) // which never holds its pictures as text
+}
+
+// printer returns what writes a drawing's file at the size that these files have, or else at another.
+// It is nil for any other file.
+func (fs *Files) printer(name string, otherwise chart.Print) func(context.Context, io.Writer) error {
+	extension := path.Ext(name)
+	draw, isPNG := fs.drawings[strings.TrimSuffix(name, extension)], extension == ".png"
+	if draw == nil || !isPNG && extension != ".svg" {
+		return nil
+	}
+	return func(ctx context.Context, w io.Writer) error {
+		d, err := draw(ctx)
+		if figure, isFigure := d.(*chart.Figure); isFigure && err == nil {
+			if d, err = figure.Printed(cmp.Or(fs.print, otherwise)); err == nil && !isPNG {
+				return d.(*chart.Figure).WriteSVG(w) // which never holds its pictures as text
+			}
 		}
-		_, err := io.WriteString(w, d.SVG())
+		switch {
+		case err != nil:
+			return err
+		case isPNG:
+			return d.WritePNG(w)
+		}
+		_, err = io.WriteString(w, d.SVG())
 		return err
-	})
+	}
 }
 
 // addDrawingOf is addDrawing for a function of one value.
@@ -100,27 +110,33 @@ func sliceNames(name string, shape hyperspectral.Shape, only hyperspectral.Slice
 
 // figure adds that of one slice of an image.
 func (fs *Files) figure(name string, shown lazyImage, slice hyperspectral.Slice) {
-	addDrawingFrom(fs, name, shown, func(image chart.Image) (*chart.Figure, error) { return image.Figure(slice) })
+	addDrawingFrom(fs, name, shown, func(image chart.Image) (*chart.Figure, error) {
+		return image.Figure(planeFor(slice, image))
+	})
 }
 
-// sideBySide adds a figure of one slice of each of several images, at one scale, with the first one's legend.
+// sideBySide adds a figure of one slice of each of several images, at one scale, with the legend that they share.
 func (fs *Files) sideBySide(name string, samples []sample, images []lazyImage, slice hyperspectral.Slice) {
 	if len(images) < 2 {
 		return
 	}
 	addDrawing(fs, name, func(ctx context.Context) (*chart.Figure, error) {
-		sheet := chart.Sheet{OneScale: true}
+		all := make([]chart.Image, len(images))
 		for i, lazy := range images {
-			image, err := lazy(ctx)
+			var err error
+			if all[i], err = lazy(ctx); err != nil {
+				return nil, err
+			}
+		}
+		sheet, plane := chart.Sheet{Title: all[0].Title, OneScale: true}, planeFor(slice, all...)
+		for i, image := range all {
+			image.Sample, image.Title = samples[i].name, ""
+			panel, err := image.Panel(plane)
 			if err != nil {
 				return nil, err
 			}
-			image.Title = samples[i].name
-			panel, err := image.Panel(slice)
-			if err != nil {
-				return nil, err
-			}
-			sheet.Panels, sheet.Legend = append(sheet.Panels, panel), image.Legend
+			sheet.Legend, panel.Legend = panel.Legend, nil
+			sheet.Panels = append(sheet.Panels, panel)
 		}
 		return sheet.Figure()
 	})

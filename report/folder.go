@@ -10,6 +10,7 @@ import (
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/internal/ledger"
 	"github.com/somrpm/somrpm/internal/modelfile"
+	"github.com/somrpm/somrpm/render/chart"
 )
 
 // A Folder is a directory for results. It is made when there is something to put in it.
@@ -17,6 +18,8 @@ type Folder struct {
 	Dir string `json:"dir"`
 	// SVG writes figures as SVG too.
 	SVG bool `json:"svg,omitempty"`
+	// Print is the size of figures that have none of their own.
+	Print chart.Print `json:"print,omitzero"`
 	// Force lets Fit and Apply replace a model that has drawn regions, or a model.npz that cannot be read.
 	Force bool `json:"force,omitempty"`
 	// Inputs are files that must be neither replaced nor removed. A cube's own need not be listed.
@@ -56,6 +59,9 @@ func (f Folder) plan(ctx context.Context, files *Files) ([]ledger.File, error) {
 	if files == nil {
 		return nil, errors.New("there are no files to write")
 	}
+	if err := f.Print.Check(); err != nil {
+		return nil, err
+	}
 	list := f.wanted(files)
 	err := f.ledger(ctx, files).Check(ctx, list)
 	if _, isConflict := errors.AsType[*ConflictError](err); isConflict && files.prefix != "" {
@@ -72,6 +78,9 @@ func (f Folder) wanted(files *Files) []ledger.File {
 	list := slices.Clone(files.list)
 	for i, file := range list {
 		list[i].Optional = !f.SVG && path.Ext(file.Name) == ".svg"
+		if write := files.printer(file.Name, f.Print); write != nil {
+			list[i].Write = write
+		}
 	}
 	return list
 }

@@ -6,7 +6,6 @@ import (
 	"image"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
@@ -85,7 +84,7 @@ func (fs *Files) groupIons(
 		}
 	}
 	var basis hyperspectral.Steps
-	if strings.Contains(c.Basis, string(hyperspectral.Baseline)) {
+	if c.IsBaselineCorrected {
 		basis = steplist.Correction(m.Steps())
 	}
 	painted := once(func(ctx context.Context) (*[][]markerIon, error) {
@@ -106,9 +105,13 @@ func groupSheet(c *study.GroupComparison, ions [][]markerIon, rank int) chart.Sh
 	sheet, rows := chart.Sheet{OneScale: true}, make([][]chart.Panel, len(c.Groups))
 	for i, g := range c.GroupOf {
 		panel := ions[i][rank].panel
-		panel.Title = fmt.Sprintf("%s (%s): %s", c.Samples[i], c.Groups[g], panel.Title)
+		sheet.Title = panel.Title
+		panel.Title = fmt.Sprintf("%s (%s)", c.Samples[i], c.Groups[g])
 		rows[g] = append(rows[g], panel)
 		sheet.Columns = min(max(sheet.Columns, len(rows[g])), mostColumns)
+	}
+	if slices.ContainsFunc(c.Gains, func(gain float64) bool { return gain != 1 }) {
+		sheet.Title += ", at equal gain"
 	}
 	gap := chart.Panel{Picture: image.NewNRGBA(image.Rect(0, 0, 1, 1))}
 	for _, row := range rows {

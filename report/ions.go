@@ -53,7 +53,7 @@ func ionImage(formula ions.Formula, cube hyperspectral.Info, read ions.Image, tr
 	if read.Hidden > 0 {
 		// The key has no colour, as those pixels have none.
 		image.Legend = []chart.Key{{Name: fmt.Sprintf(
-			"%d of %d pixels have too little to divide by: %s",
+			"%d of %d pixels are blank, as the denominator is within the noise: %s",
 			read.Hidden, cube.Measured(), image.Title+image.Treatment)}}
 	}
 	return image

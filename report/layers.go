@@ -29,6 +29,10 @@ type Layer struct {
 	// Ions follow the Channels, and count with them. Each is a label, a sum "23+39", a window "20..30" or a ratio
 	// "(23+39)/total", perhaps after the word "normalised". A ratio is NaN where its denominator is nearly empty.
 	Ions []string `json:"ions,omitempty"`
+	// Limits are the low and the high end of the colour bar. An Overlay takes one pair, or one for each of its ions.
+	Limits [][2]float64 `json:"limits,omitempty"`
+	// Unit replaces the colour bar's label.
+	Unit string `json:"unit,omitempty"`
 }
 
 func (l Layer) formulas(cube hyperspectral.Info) ([]ions.Formula, error) {
@@ -111,15 +115,15 @@ func (o FigureOptions) dressed(shown chart.Image, m *somrpm.SOMRPMModel, name st
 		}
 		shown.Outlined = append(shown.Outlined, region)
 	}
-	if shown.Scale == nil && shown.Legend == nil {
-		shown.Title = cmp.Or(o.Title, shown.Title)
+	if shown.Scale == nil && shown.Legend == nil && o.Title != "" {
+		shown.Sample, shown.Title = "", o.Title
 	}
 	sides := hyperspectral.Reading{PixelSize: o.PixelSize, PixelHeight: o.PixelHeight, PixelDepth: o.PixelDepth}
 	shown.Info = readings.Override(sides, shown.Info)
 	return shown.InRamp(o.Ramp), shown.Info.Check()
 }
 
-// Images returns each of the Layers, for each of a model's images. An ion has one scale in all of them.
+// Images returns each of the Layers, for each of a model's images. An ion, or the total, has one scale in all.
 func Images(ctx context.Context, m *somrpm.SOMRPMModel, opts FigureOptions) (all [][]chart.Image, err error) {
 	if err := cmp.Or(m.Check(), opts.Ramp.Check()); err != nil {
 		return nil, err
@@ -132,6 +136,11 @@ func Images(ctx context.Context, m *somrpm.SOMRPMModel, opts FigureOptions) (all
 			return nil, err
 		}
 		source.cubes = bound.Cubes()
+	}
+	if slices.ContainsFunc(opts.Layers, func(l Layer) bool { return l.Kind == TotalLayer }) {
+		if source.totals, err = totalsOf(ctx, source.cubes); err != nil {
+			return nil, err
+		}
 	}
 	var formulas []ions.Formula
 	starts := []int{0} // of each layer's formulas
@@ -169,33 +178,48 @@ func Images(ctx context.Context, m *somrpm.SOMRPMModel, opts FigureOptions) (all
 }
 
 type layerSource struct {
-	model *somrpm.SOMRPMModel
-	view  somrpm.View
-	cubes hyperspectral.Cubes
+	model  *somrpm.SOMRPMModel
+	view   somrpm.View
+	cubes  hyperspectral.Cubes
+	totals []chart.Image
 }
 
 func (s layerSource) draw(
 	ctx context.Context, layer Layer, i int, image *somrpm.Image, ions []chart.Image,
 ) (chart.Image, error) {
-	switch {
-	case layer.Kind == SimilarityLayer:
-		s.view.Image = image.Name()
-		return chart.Similarity(s.model, s.view)
-	case layer.Kind == SegmentsLayer:
-		classes, err := chart.ClassMapOf(study.Kept(s.model), image)
-		classes.Title = "Segments"
-		return classes, err
-	case layer.Kind == NoveltyLayer:
-		scores, err := novelty.Score(ctx, s.model, s.cubes[i])
-		return chart.Novelty(image.Info(), scores), err
-	case layer.Kind == TotalLayer:
-		return chart.Total(ctx, s.cubes[i])
-	case layer.Kind == IonLayer && len(ions) == 1:
-		return ions[0], nil
-	case layer.Kind == OverlayLayer && len(ions) > 0:
-		return chart.Overlay(ions...)
+	parts, err := s.parts(ctx, layer.Kind, i, image, ions)
+	if err == nil {
+		parts, err = layer.scaled(parts...)
 	}
-	return chart.Image{}, fmt.Errorf("there is no layer %q of %d channels", layer.Kind, len(ions))
+	switch {
+	case err != nil:
+		return chart.Image{}, err
+	case layer.Kind == OverlayLayer:
+		return chart.Overlay(parts...)
+	}
+	return parts[0], nil
+}
+
+// parts returns the ions of an overlay, or the one image of any other layer.
+func (s layerSource) parts(
+	ctx context.Context, kind LayerKind, i int, image *somrpm.Image, ions []chart.Image,
+) ([]chart.Image, error) {
+	only := func(shown chart.Image, err error) ([]chart.Image, error) { return []chart.Image{shown}, err }
+	switch {
+	case kind == SimilarityLayer:
+		s.view.Image = image.Name()
+		return only(chart.Similarity(s.model, s.view))
+	case kind == SegmentsLayer:
+		return only(chart.ClassMapOf(study.Kept(s.model), image))
+	case kind == NoveltyLayer:
+		scores, err := novelty.Score(ctx, s.model, s.cubes[i])
+		return only(chart.Novelty(image.Info(), scores), err)
+	case kind == TotalLayer:
+		return only(s.totals[i], nil)
+	case kind == IonLayer && len(ions) == 1, kind == OverlayLayer && len(ions) > 0:
+		return ions, nil
+	}
+	return nil, fmt.Errorf("there is no layer %q of %d channels", kind, len(ions))
 }
 
 // stem names a layer's file, as in ion-184.07.
@@ -252,7 +276,7 @@ func (fs *Files) layers(ctx context.Context, m *somrpm.SOMRPMModel, opts FigureO
 				}
 			}
 			addDrawing(fs, "panel", func(context.Context) (*chart.Figure, error) {
-				return chart.Images(opts.View.Slice, all[i]...)
+				return chart.Images(planeFor(opts.View.Slice, all[i][0]), all[i]...)
 			})
 		})
 	})

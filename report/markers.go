@@ -5,6 +5,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/budget"
 	"github.com/somrpm/somrpm/internal/colours"
+	"github.com/somrpm/somrpm/internal/cubeinfo"
 	"github.com/somrpm/somrpm/internal/export"
 	"github.com/somrpm/somrpm/internal/ions"
 	"github.com/somrpm/somrpm/internal/slicing"
@@ -22,7 +24,7 @@ import (
 
 // IonOptions say how ion images are drawn.
 type IonOptions struct {
-	// Slice is the plane of a volume.
+	// Slice is the plane of a volume. By default, each figure has the one that shows most.
 	Slice hyperspectral.Slice `json:"slice,omitzero"`
 	// Denoised shows the estimate of the signal, in place of the measured values.
 	Denoised bool `json:"denoised,omitempty"`
@@ -33,6 +35,20 @@ type markerSet struct {
 	groups    []chart.Key
 	contrasts []roi.Contrast
 	basis     hyperspectral.Steps
+}
+
+// marked names the group among whose markers a channel ranks highest.
+func (set markerSet) marked(channel int) (name string) {
+	best := math.MaxInt
+	for i, contrast := range set.contrasts {
+		rank := slices.IndexFunc(contrast.Markers(), func(m roi.Marker) bool { return m.Channel == channel })
+		if rank >= 0 && rank < best {
+			if best, name = rank, set.groups[i].Name; contrast[channel].Size < 0 {
+				name = "Low in " + name
+			}
+		}
+	}
+	return name
 }
 
 func namesOf(keys []chart.Key) (names []string) {
@@ -69,10 +85,17 @@ func (fs *Files) markers(
 			return (*ions)[i], nil
 		}
 		if !s.Shape.IsTable() {
-			addDrawingFrom(fs, prefix+"ions", read, ionFigure)
+			addDrawingFrom(fs, prefix+"ions", read, func(ions []markerIon) (*chart.Figure, error) {
+				sheet := chart.Sheet{Title: s.name + ": Markers"}
+				for j, ion := range ions {
+					ion.panel.Title = set.marked(channels[j]) + ": " + ion.panel.Title
+					sheet.Panels = append(sheet.Panels, ion.panel)
+				}
+				return sheet.Figure()
+			})
 		}
 		if s.Shape.IsVolume() {
-			fs.ionDepths(prefix+"ion-depths", s.Info, read)
+			fs.ionDepths(prefix+"ion-depths", s, read)
 		}
 	})
 	return checkSlice(samples, opts.Slice)
@@ -113,9 +136,14 @@ func paintIons(
 		if err != nil {
 			return nil, err
 		}
-		for i := range images {
-			for _, image := range images[i] {
-				ion, err := markerIonOf(image, opts.Slice)
+		for j := range batch {
+			var inEach []chart.Image
+			for i := range images {
+				inEach = append(inEach, images[i][j])
+			}
+			plane := planeFor(opts.Slice, inEach...)
+			for i, image := range inEach {
+				ion, err := markerIonOf(image, plane)
 				if err != nil {
 					return nil, err
 				}
@@ -128,39 +156,34 @@ func paintIons(
 
 func markerIonOf(image chart.Image, slice hyperspectral.Slice) (ion markerIon, err error) {
 	ion = markerIon{title: image.Title, treatment: image.Treatment}
+	image.Sample = "" // the figure names it
 	if ion.panel, err = image.Panel(slice); err == nil && image.Info.Shape.IsVolume() {
 		ion.depthMeans, err = slicing.DepthMeans(image.Info, image.Values)
 	}
 	return ion, err
 }
 
-func ionFigure(ions []markerIon) (*chart.Figure, error) {
-	var panels []chart.Panel
-	for _, ion := range ions {
-		panels = append(panels, ion.panel)
-	}
-	return chart.Pictures(panels...)
-}
-
-// ionDepths adds each ion's mean at each depth of a volume. The chart shows it as a share of the curve's highest.
-func (fs *Files) ionDepths(name string, cube hyperspectral.Info, read func(context.Context) ([]markerIon, error)) {
-	addDrawingFrom(fs, name, read, func(ions []markerIon) (*chart.Figure, error) {
-		var keys []chart.Key
-		var curves [][]float64
+// ionDepths adds each ion's mean at each depth of a volume: over the curve's maximum, and on a logarithmic axis.
+func (fs *Files) ionDepths(name string, s sample, read func(context.Context) ([]markerIon, error)) {
+	profiles := func(ions []markerIon) (title string, keys []chart.Key, curves [][]float64) {
 		for i, ion := range ions {
-			curve := slices.Clone(ion.depthMeans)
+			keys = append(keys, chart.Key{Name: ion.title, Colour: colours.Series(i)})
+			curves = append(curves, slices.Clone(ion.depthMeans))
+		}
+		return s.name + ": Depth profiles" + ions[0].treatment, keys, curves
+	}
+	addDrawingFrom(fs, name, read, func(ions []markerIon) (*chart.Figure, error) {
+		title, keys, curves := profiles(ions)
+		for _, curve := range curves {
 			if top := floats.Norm(curve, math.Inf(1)); top > 0 {
 				floats.Scale(1/top, curve)
 			}
-			keys, curves = append(keys, chart.Key{Name: ion.title, Colour: colours.Series(i)}), append(curves, curve)
 		}
-		return chart.DepthCurves(
-			"Channels by depth"+ions[0].treatment,
-			"Mean, over its highest",
-			cube.PixelDepth,
-			keys,
-			curves,
-		)
+		return chart.DepthCurves(title, "Mean intensity / maximum", s.PixelDepth, keys, curves)
+	})
+	addDrawingFrom(fs, name+"-log", read, func(ions []markerIon) (*chart.Figure, error) {
+		title, keys, curves := profiles(ions)
+		return chart.LogDepthCurves(title, "Mean "+strings.ToLower(cubeinfo.Quantity(s.Info)), s.PixelDepth, keys, curves)
 	})
 	addTableFrom(fs, name, read, func(w io.Writer, ions []markerIon) error {
 		var headings []string
@@ -168,6 +191,6 @@ func (fs *Files) ionDepths(name string, cube hyperspectral.Info, read func(conte
 		for _, ion := range ions {
 			headings, curves = append(headings, ion.title+ion.treatment), append(curves, ion.depthMeans)
 		}
-		return export.Depths(w, cube, headings, curves)
+		return export.Depths(w, s.Info, headings, curves)
 	})
 }

@@ -23,7 +23,7 @@ import (
 	"github.com/somrpm/somrpm/study"
 )
 
-// Mixture returns the pure spectra of a model's mixture, and maps and arrays of their shares.
+// Mixture returns the endmembers of a model's mixture, and maps and arrays of their abundances.
 // The figures of a volume show one slice.
 func Mixture(m *somrpm.SOMRPMModel, x *study.Mixture, slice hyperspectral.Slice) (*Files, error) {
 	if err := m.Check(); err != nil {
@@ -37,18 +37,18 @@ func Mixture(m *somrpm.SOMRPMModel, x *study.Mixture, slice hyperspectral.Slice)
 		return nil, err
 	}
 	fs := newFiles(ledger.Mixture, "", m).whole()
-	if err := fs.pureSpectra(x); err != nil {
+	if err := fs.endmembers(x); err != nil {
 		return nil, err
 	}
 	var overlays []lazyImage
 	meanShares := map[string][]float64{}
 	fs.eachSample(samples, func(i int, own sample) {
-		overlay := ready(blendOf(x.Shares[i]))
+		overlay := ready(blendOf(own.name, x.Shares[i]))
 		overlays, meanShares[own.name] = append(overlays, overlay), x.MeanShares[i]
 		fs.figure("abundance-overlay", overlay, slice)
 		fs.overviews("abundance-", "", own.Shape, overlay, slice)
-		fs.abundances(x.Shares[i], slice)
-		fs.unexplained(x.Unexplained[i], slice)
+		fs.abundances(own.name, x.Shares[i], slice)
+		fs.unexplained(own.name, x.Unexplained[i], slice)
 	})
 	fs.sideBySide("abundance-samples", samples, overlays, slice)
 	fs.json("mixture.json", map[string]any{
@@ -57,7 +57,7 @@ func Mixture(m *somrpm.SOMRPMModel, x *study.Mixture, slice hyperspectral.Slice)
 	return fs, nil
 }
 
-func (fs *Files) pureSpectra(x *study.Mixture) error {
+func (fs *Files) endmembers(x *study.Mixture) error {
 	info := x.Spectra.Info()
 	values := make([]float64, len(x.Names)*info.Channels)
 	if err := x.Spectra.ReadPixels(values, 0); err != nil {
@@ -99,7 +99,7 @@ func valuesOf(cube *hyperspectral.Cube) func(pixel int) []float64 {
 	}
 }
 
-func (fs *Files) abundances(shares *hyperspectral.Cube, slice hyperspectral.Slice) {
+func (fs *Files) abundances(sample string, shares *hyperspectral.Cube, slice hyperspectral.Slice) {
 	info := shares.Info()
 	fs.plain("abundances.npy", func(w io.Writer) error {
 		at, count := valuesOf(shares), info.Channels
@@ -115,15 +115,15 @@ func (fs *Files) abundances(shares *hyperspectral.Cube, slice hyperspectral.Slic
 	addDrawing(fs, "abundances", func(context.Context) (*chart.Figure, error) {
 		var images []chart.Image
 		for i, name := range info.Labels {
-			image := chart.Image{Title: "Share of " + name, Info: info, Scale: &render.Scale{High: 1}}
+			image := chart.Image{Sample: sample, Title: name, Info: info, Scale: &render.Scale{High: 1, Unit: "Abundance"}}
 			image.Values = func(pixel int) float64 { return valuesOf(shares)(pixel)[i] }
 			images = append(images, image.InRamp(""))
 		}
-		return chart.Images(slice, images...)
+		return chart.Images(planeFor(slice, blendOf(sample, shares)), images...)
 	})
 }
 
-func (fs *Files) unexplained(left *hyperspectral.Cube, slice hyperspectral.Slice) {
+func (fs *Files) unexplained(sample string, left *hyperspectral.Cube, slice hyperspectral.Slice) {
 	fs.plain("unexplained.npy", func(w io.Writer) error {
 		at := valuesOf(left)
 		return npyio.Write(w, dtype.Float32, left.Shape, func(pixel int) float64 { return at(pixel)[0] })
@@ -136,14 +136,16 @@ func (fs *Files) unexplained(left *hyperspectral.Cube, slice hyperspectral.Slice
 		// Mere noise stays in the lower part of the scale.
 		const leastTop = 3
 		scale := render.ScaleOf(values[0])
-		scale.Low, scale.High = 0, max(scale.High, leastTop)
-		return chart.Heat("Unexplained, in units of the noise", left.Info(), values[0], scale), nil
+		scale.Low, scale.High, scale.Unit = 0, max(scale.High, leastTop), "Residual / noise"
+		image := chart.Heat("Residual of the unmixing", left.Info(), values[0], scale)
+		image.Sample = sample
+		return image, nil
 	}, slice)
 }
 
-// blendOf mixes the materials' colours by their shares.
-func blendOf(shares *hyperspectral.Cube) chart.Image {
-	image := chart.Image{Title: "Materials, blended by their shares", Info: shares.Info()}
+// blendOf mixes the endmembers' colours by their abundances.
+func blendOf(sample string, shares *hyperspectral.Cube) chart.Image {
+	image := chart.Image{Sample: sample, Title: "Endmembers, blended by abundance", Info: shares.Info()}
 	for i, name := range image.Info.Labels {
 		image.Legend = append(image.Legend, chart.Key{Name: name, Colour: colours.Series(i)})
 	}

@@ -63,12 +63,12 @@ func Region(ctx context.Context, m *somrpm.SOMRPMModel, name string, opts Region
 		fs.maps(m, samplesOf(m), FigureOptions{View: view}, stem+"-", "")
 	}
 	fs.regionShares(stem+"-shares", m, region)
-	fs.eachSample(samplesOf(m), func(i int, _ sample) {
+	fs.eachSample(samplesOf(m), func(i int, s sample) {
 		fs.mask(here[i])
 		if own[i] == nil || here[i].Mask.Count() == 0 && len(images) > 1 {
 			return
 		}
-		fs.spectrum(stem+"-spectrum", own[i], here[i])
+		fs.spectrum(stem+"-spectrum", s.name, own[i], here[i])
 		if opts.Pixels {
 			fs.pixels(images[i], own[i], here[i])
 		}
@@ -121,11 +121,17 @@ func (fs *Files) mask(region *roi.Region) {
 	fs.plain(regions.FileName(region.Name)+"-mask.npy", func(w io.Writer) error { return npy.WriteMask(w, region.Mask) })
 }
 
-func (fs *Files) spectrum(stem string, cube *hyperspectral.Cube, region *roi.Region) {
+func (fs *Files) spectrum(stem, sample string, cube *hyperspectral.Cube, region *roi.Region) {
 	spectrum := once(func(ctx context.Context) (*roi.Spectrum, error) { return roi.Summarise(ctx, cube, region) })
 	addTableFrom(fs, stem, spectrum, func(w io.Writer, s *roi.Spectrum) error { return s.WriteCSV(w) })
-	addDrawingFrom(fs, stem, spectrum, func(s *roi.Spectrum) (*chart.Figure, error) { return chart.Spectra(s) })
-	addDrawingFrom(fs, stem+"-log", spectrum, func(s *roi.Spectrum) (*chart.Figure, error) { return chart.LogSpectra(s) })
+	named := func(s roi.Spectrum) *roi.Spectrum {
+		s.Name = sample + ": " + s.Name
+		return &s
+	}
+	addDrawingFrom(fs, stem, spectrum, func(s *roi.Spectrum) (*chart.Figure, error) { return chart.Spectra(named(*s)) })
+	addDrawingFrom(fs, stem+"-log", spectrum, func(s *roi.Spectrum) (*chart.Figure, error) {
+		return chart.LogSpectra(named(*s))
+	})
 }
 
 func (fs *Files) pixels(image *somrpm.Image, cube *hyperspectral.Cube, region *roi.Region) {

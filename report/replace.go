@@ -23,6 +23,9 @@ type replacement struct {
 // reserve checks, before the long work, that a model and files of these names can go into the folder.
 func (f Folder) reserve(ctx context.Context, files *Files) (replacement, error) {
 	r := replacement{f, map[string]bool{}}
+	if err := f.Print.Check(); err != nil {
+		return r, err
+	}
 	old, _ := modelfile.Peek(ctx, f.modelPath()) // one that cannot be read has no regions to lose
 	for _, region := range old.Regions {
 		r.forfeit[regions.Version(region)] = f.Force

@@ -135,7 +135,10 @@ func (fs *Files) confidence(byNeuron []float64, image *somrpm.Image, slice hyper
 	if byNeuron == nil {
 		return
 	}
-	shown := chart.Image{Title: "Confidence in the class", Info: image.Info(), Scale: &render.Scale{High: 1}}
+	shown := chart.Image{
+		Sample: image.Name(), Title: "Confidence in the class", Info: image.Info(),
+		Scale: &render.Scale{High: 1, Unit: "Confidence"},
+	}
 	shown.Values = func(pixel int) float64 {
 		if k := image.Neuron(pixel); k >= 0 {
 			return byNeuron[k]
@@ -160,7 +163,7 @@ func (fs *Files) segmentDepths(s *study.Segments, keys []chart.Key, image *somrp
 	}
 	fs.plain("segment-depths.csv", func(w io.Writer) error { return export.Depths(w, info, s.Names, curves) })
 	addDrawing(fs, "segment-depths", func(context.Context) (*chart.Figure, error) {
-		return chart.DepthCurves("Segments by depth", "Share of the pixels", info.PixelDepth, keys, curves)
+		return chart.DepthCurves(image.Name()+": Segments by depth", "Fraction of the pixels", info.PixelDepth, keys, curves)
 	})
 	return err
 }

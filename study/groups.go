@@ -52,6 +52,8 @@ type GroupComparison struct {
 	// Basis says what the means are of, and Notes what was left out or is in doubt.
 	Basis string
 	Notes []string
+	// IsBaselineCorrected is set if the means follow the model's baseline step.
+	IsBaselineCorrected bool
 }
 
 // A GroupTest asks whether one quantity differs between the groups.

@@ -44,7 +44,8 @@ func newGroupTester(c *GroupComparison, d design.Design, m *somrpm.SOMRPMModel, 
 		return isRaw && s.Kind == hyperspectral.Baseline
 	})
 	t.evensGain = !isRaw && len(steplist.Kept(t.correction, m.Info().Channels)) >= fewestForGain
-	if c.Basis = "as measured"; steplist.Has(t.correction, hyperspectral.Baseline) {
+	c.IsBaselineCorrected = steplist.Has(t.correction, hyperspectral.Baseline)
+	if c.Basis = "as measured"; c.IsBaselineCorrected {
 		c.Basis = "after baseline"
 	}
 	if t.evensGain {

@@ -36,7 +36,8 @@ type Segments struct {
 	sample *phases.Sample // if the cubes have been read already
 }
 
-var noSegment = segment.Segment{Number: -1, Name: "no segment", Colour: color.NRGBA{232, 232, 232, 255}}
+// noSegment is black, since a pale grey would pass for the ground behind masked pixels.
+var noSegment = segment.Segment{Number: -1, Name: "no segment", Colour: color.NRGBA{A: 255}}
 
 func newSegments(m *somrpm.SOMRPMModel, segmentation *segment.Segmentation) *Segments {
 	rows := slices.Clone(segmentation.Segments)

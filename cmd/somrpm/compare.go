@@ -32,7 +32,7 @@ func compareCommand() *cobra.Command {
 In a model of several samples, a region has its pixels in all of them. With no names, the samples are compared.
 It shows which channels differ between these pixels. It does not test whether the samples really differ.
 
-With --groups it does: it tests each channel in each region, or in those named, and each region's share,
+With --groups it does: it tests each channel in each region, or in those named, and each region's fraction of the pixels,
 between groups of samples. The sample is the replicate.`,
 		Example: `  somrpm compare out/model.npz ink cells --cube section.npy -o comparison
   somrpm compare out/model.npz --groups design.csv --cube sections/*.npy -o groups`,
@@ -50,11 +50,11 @@ between groups of samples. The sample is the replicate.`,
 	flags.IntVar(&c.opts.MaxPixels, "max-pixels", 0, "most pixels of each region in the LDA (default: up to 5000)")
 	flags.BoolVar(&c.opts.Raw, "raw", false, "rank the measured values, without the model's normalisation")
 	flags.BoolVar(&c.ions.Denoised, "denoised", false, "show the ion images denoised")
-	sliceVar(flags, &c.ions.Slice, "the plane of a volume for the ion images (default depth,0)")
+	sliceVar(flags, &c.ions.Slice, "the plane of a volume for the ion images (default: the most varied)")
 	flags.StringVar(&c.groups.Design, "groups", "",
 		"test groups of samples, by a `DESIGN.csv` with the columns sample, group, and perhaps batch or pair")
 	flags.StringVar(&c.groups.Reference, "reference", "",
-		"the `GROUP` that the others are set against (default: control, or else the first)")
+		"the `GROUP` that the others are compared with (default: control, or else the first)")
 	for _, ofPixels := range []string{"shrinkage", "drop-shared", "blocks", "max-pixels"} {
 		cmd.MarkFlagsMutuallyExclusive("groups", ofPixels)
 	}

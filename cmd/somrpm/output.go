@@ -24,6 +24,7 @@ func (o *output) defineOptional(cmd *cobra.Command) {
 	o.Commands = commandsFor
 	cmd.Flags().StringVarP(&o.Dir, "output", "o", "", "`DIR` to write into")
 	cmd.Flags().BoolVar(&o.SVG, "svg", false, "write figures as SVG too")
+	printVar(cmd.Flags(), &o.Print)
 }
 
 func (o *output) define(cmd *cobra.Command) {

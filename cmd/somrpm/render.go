@@ -4,6 +4,8 @@ import (
 	"errors"
 	"math"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -26,6 +28,8 @@ type renderer struct {
 type namedLayer struct {
 	kind   report.LayerKind
 	labels string
+	limits [][2]float64
+	unit   string
 }
 
 func renderCommand() *cobra.Command {
@@ -52,10 +56,10 @@ func renderCommand() *cobra.Command {
 	flags.StringVar(&opts.View.Region, "region", "", "show only the region of this `NAME`")
 	flags.IntSliceVar(&opts.Components, "components", nil,
 		"also draw the component planes of channels `N,N,...`, counted from 0 after any preprocessing")
-	sliceVar(flags, &opts.View.Slice, "one plane of a volume (default: every depth)")
+	sliceVar(flags, &opts.View.Slice, "one plane of a volume (default: every depth, and in figures the most varied)")
 	layer := func(name, form, usage string, kind report.LayerKind) {
 		flags.Var(parsed{form, func(text string) error {
-			r.maps = append(r.maps, namedLayer{kind, text})
+			r.maps = append(r.maps, namedLayer{kind: kind, labels: text})
 			return nil
 		}}, name, usage+"; repeatable")
 	}
@@ -63,18 +67,27 @@ func renderCommand() *cobra.Command {
 	layer("ion", "LABEL", "also draw the image of the channel with this label, or the nearest; "+
 		"or of A+B, A..B, A/B or 'normalised A'", report.IonLayer)
 	layer("overlay", "A,B,C", "also draw two or three such ions in red, green and blue", report.OverlayLayer)
+	ofLast := func(name, form, usage string, set func(*namedLayer, string) error) {
+		flags.Var(parsed{form, func(text string) error {
+			if r.maps == nil {
+				return errors.New("give it after the --ion, --overlay or --map that it is for")
+			}
+			return set(&r.maps[len(r.maps)-1], text)
+		}}, name, usage+" of the --ion, --overlay or --map before it")
+	}
+	ofLast("limits", "LOW,HIGH", "the ends of the colour bar", func(l *namedLayer, text string) (err error) {
+		l.limits, err = parseLimits(text)
+		return err
+	})
+	ofLast("unit", "TEXT", "the label of the colour bar", func(l *namedLayer, text string) error {
+		l.unit = text
+		return nil
+	})
 	flags.BoolVar(&opts.Denoised, "denoised", false, "show ions and overlays denoised")
 	flags.StringArrayVar(&opts.Outlines, "outline", nil, "outline the region of this `NAME` on each map; repeatable")
 	flags.StringVar(&opts.Title, "title", "", "the `TEXT` above the similarity map")
 	nameVar(flags, &opts.Ramp, "colour-map",
 		"viridis (default), magma or grey; it also colours the histogram SOM by its counts")
-	flags.Float64Var(&opts.Print.DPI, "dpi", 0, "dots to the inch of the figures (default 300)")
-	flags.Var(parsed{"LENGTH", func(text string) error {
-		if opts.Print.Width = parseLength(text); opts.Print.Width <= 0 {
-			return errors.New("a width has a unit, as in 85mm or 3.5in")
-		}
-		return nil
-	}}, "width", "of the figures in print, as in 85mm (default 135mm)")
 	return cmd
 }
 
@@ -110,9 +123,12 @@ func (r *renderer) run(cmd *cobra.Command, path string) error {
 
 func (r *renderer) findLayers(cmd *cobra.Command, cube hyperspectral.Info) error {
 	for _, asked := range r.maps {
+		add := func(kind report.LayerKind, ions ...string) {
+			r.opts.Layers = append(r.opts.Layers, report.Layer{Kind: kind, Ions: ions, Limits: asked.limits, Unit: asked.unit})
+		}
 		if asked.kind == "" {
 			for _, name := range listedNames([]string{asked.labels}, nil) {
-				r.opts.Layers = append(r.opts.Layers, report.Layer{Kind: report.LayerKind(strings.ToLower(name))})
+				add(report.LayerKind(strings.ToLower(name)))
 			}
 			continue
 		}
@@ -124,12 +140,24 @@ func (r *renderer) findLayers(cmd *cobra.Command, cube hyperspectral.Info) error
 		for _, formula := range formulas {
 			sayNearest(cmd, formula)
 			if texts = append(texts, formula.Text); asked.kind == report.IonLayer {
-				r.opts.Layers = append(r.opts.Layers, report.Layer{Kind: asked.kind, Ions: []string{formula.Text}})
+				add(asked.kind, formula.Text)
 			}
 		}
 		if asked.kind == report.OverlayLayer {
-			r.opts.Layers = append(r.opts.Layers, report.Layer{Kind: asked.kind, Ions: texts})
+			add(asked.kind, texts...)
 		}
 	}
 	return nil
+}
+
+func parseLimits(text string) (limits [][2]float64, _ error) {
+	for pair := range slices.Chunk(strings.Split(text, ","), 2) {
+		low, errLow := strconv.ParseFloat(strings.TrimSpace(pair[0]), 64)
+		high, errHigh := strconv.ParseFloat(strings.TrimSpace(pair[len(pair)-1]), 64)
+		if errLow != nil || errHigh != nil || !(low < high) {
+			return nil, errors.New("limits are a low and a high number, as in 0,20; an overlay may have a pair for each ion")
+		}
+		limits = append(limits, [2]float64{low, high})
+	}
+	return limits, nil
 }

@@ -69,7 +69,7 @@ name and colour. Any other that has been renamed, tuned or merged stays as an or
 		"find markers in the measured values, without the model's normalisation")
 	flags.BoolVar(&s.figures.Denoised, "denoised", false, "show the ion images denoised")
 	flags.StringArrayVar(&s.figures.Show, "show", nil, "draw only the segment of this `NAME` in a volume's overviews")
-	sliceVar(flags, &s.figures.Slice, "the plane of a volume for the figures (default depth,0)")
+	sliceVar(flags, &s.figures.Slice, "the plane of a volume for the figures (default: the most varied)")
 	return cmd
 }
 

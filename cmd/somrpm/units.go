@@ -8,7 +8,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/spf13/pflag"
+
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/render/chart"
 )
 
 var metres = map[string]float64{
@@ -19,6 +22,17 @@ var metres = map[string]float64{
 func parseLength(text string) float64 {
 	length, unit := parseQuantity(text)
 	return length * metres[unit]
+}
+
+// printVar defines the flags for the size of figures.
+func printVar(flags *pflag.FlagSet, size *chart.Print) {
+	flags.Float64Var(&size.DPI, "dpi", 0, "resolution of the figures (default 300)")
+	flags.Var(parsed{"LENGTH", func(text string) error {
+		if size.Width = parseLength(text); size.Width <= 0 {
+			return errors.New("a width has a unit, as in 85mm or 3.5in")
+		}
+		return nil
+	}}, "width", "of the figures in print, as in 85mm (default 135mm)")
 }
 
 // parsePixelSize gives a side that has no unit the next one's.

@@ -44,7 +44,7 @@ func unmixCommand() *cobra.Command {
 	flags.IntVar(&u.opts.Count, "count", 0, "number of pure spectra to find (default: chosen by held-out data)")
 	flags.StringSliceVar(&u.opts.Regions, "regions", nil, "take the mean spectra of the regions of these `NAMES` as pure")
 	flags.StringVar(&u.spectra, "spectra", "", "a `FILE` with a known spectrum in each row, such as endmembers.csv")
-	sliceVar(flags, &u.slice, "the plane of a volume for the figures (default depth,0)")
+	sliceVar(flags, &u.slice, "the plane of a volume for the figures (default: the most varied)")
 	return cmd
 }
 

@@ -3,6 +3,7 @@ package cubeinfo
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/naming"
@@ -14,6 +15,15 @@ func Stem(info hyperspectral.Info, place int) string { return naming.Image(info.
 // ChannelWord is what the cube's users call a channel: "ion", "band" or "channel".
 func ChannelWord(info hyperspectral.Info) string {
 	return naming.Channel(info.LabelKind, info.Polarity != "", info.Georeference != nil)
+}
+
+// Quantity names a cube's values, with their unit. Whole numbers of ions or X-rays are taken for counts.
+func Quantity(info hyperspectral.Info) string {
+	isCounted := ChannelWord(info) == naming.Ion || strings.HasPrefix(info.LabelKind, "Energy")
+	if isCounted && strings.Contains(info.Type, "int") {
+		return "Intensity (counts)"
+	}
+	return "Intensity (a.u.)"
 }
 
 // SameChannels returns the error that Cubes.Check gives for two cubes whose channels differ, under the given names.

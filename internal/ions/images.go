@@ -7,6 +7,7 @@ import (
 
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/budget"
+	"github.com/somrpm/somrpm/internal/cubeinfo"
 	"github.com/somrpm/somrpm/internal/parallel"
 	"github.com/somrpm/somrpm/internal/tabular"
 	"github.com/somrpm/somrpm/render"
@@ -47,11 +48,23 @@ func Read(
 			pooled = append(pooled, others[j].Values...)
 		}
 		scale := render.ScaleOf(pooled)
+		scale.Unit = formulas[j].quantity(cubes[0].Info())
 		for i := range images {
 			images[i][j].Scale = scale
 		}
 	}
 	return images, nil
+}
+
+// quantity names the formula's values in a cube, with their unit.
+func (f Formula) quantity(cube hyperspectral.Info) string {
+	switch {
+	case len(f.below) > 0:
+		return "Ratio"
+	case f.Normalised:
+		return "Normalised intensity (a.u.)"
+	}
+	return cubeinfo.Quantity(cube)
 }
 
 func (b basis) read(ctx context.Context, cube *hyperspectral.Cube, gauges []gauge) ([]Image, error) {

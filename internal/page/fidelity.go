@@ -19,8 +19,8 @@ func fidelityScores(f *metrics.Fidelity, scheme render.Scheme) []score {
 			"Differences in colour broadly follow those in spectrum."+advice,
 			"Differences in colour are a poor guide to how far spectra differ."+advice)},
 		{"Trustworthiness", fmt.Sprintf("%.2f", f.Trustworthiness), graded(f.Trustworthiness, 0.9, 0.75,
-			"On the whole, pixels that look alike have like spectra. A rare material hardly counts in this score.",
-			"Pixels that look alike mostly have like spectra.",
+			"On the whole, pixels that look alike have similar spectra. A rare material hardly counts in this score.",
+			"Pixels that look alike mostly have similar spectra.",
 			"Pixels that look alike often differ in spectrum, as they do in noisy data.")},
 	}
 }

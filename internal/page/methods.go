@@ -21,14 +21,14 @@ import (
 )
 
 var stepPhrases = map[hyperspectral.StepKind]string{
-	hyperspectral.TIC:         "divided by their totals",
-	hyperspectral.RMS:         "divided by their root mean squares",
-	hyperspectral.L2:          "scaled to unit length",
-	hyperspectral.SNV:         "normalised by the standard normal variate",
+	hyperspectral.TIC:         "normalised to total intensity (TIC)",
+	hyperspectral.RMS:         "normalised to their root mean square (RMS)",
+	hyperspectral.L2:          "normalised to unit length (L2)",
+	hyperspectral.SNV:         "normalised by the standard normal variate (SNV)",
 	hyperspectral.Sqrt:        "square-root transformed",
 	hyperspectral.Log1p:       "transformed by log(1 + x)",
 	hyperspectral.Poisson:     "Poisson-scaled",
-	hyperspectral.Level:       "scaled in each channel to one mean level in all the samples",
+	hyperspectral.Level:       "scaled in each channel so that each sample's mean matched a blend of shared typical spectra",
 	hyperspectral.Standardise: "standardised in each channel",
 	hyperspectral.Baseline:    "baseline-corrected by SNIP",
 	hyperspectral.Derivative:  "differentiated by a Savitzky–Golay filter",
@@ -39,11 +39,11 @@ func stepPhrase(step hyperspectral.Step) string {
 	phrase := cmp.Or(stepPhrases[step.Kind], fmt.Sprintf("restricted to %d channels", len(step.Channels)))
 	switch {
 	case len(step.Dead) > 0:
-		phrase += fmt.Sprintf(" (leaving out %d that read zero in every pixel)", len(step.Dead))
+		phrase += fmt.Sprintf(" (excluding %d channels that were zero in every pixel)", len(step.Dead))
 	case len(step.Runs) > 1:
-		phrase += fmt.Sprintf(" (in each of %d unbroken stretches of the axis)", len(step.Runs))
+		phrase += fmt.Sprintf(" (in each of %d contiguous ranges of the axis)", len(step.Runs))
 	case step.Typical != nil:
-		phrase += " (with nearly empty pixels drawn towards the mean)"
+		phrase += " (with nearly empty pixels shrunk towards the mean)"
 	}
 	return phrase
 }
@@ -75,7 +75,7 @@ func methods(r *study.Assessment, segments *study.Chemistry) string {
 		training = fmt.Sprintf("online (%s order, learning rate %g to %g)", o.Mode, o.RateMax, o.RateMin)
 	}
 	if m.Origin.Applied {
-		say("Each pixel was given its nearest neuron in a model that had been trained on other data, as follows.")
+		say("Each pixel was assigned to its best-matching neuron in a model that had been trained on other data, as follows.")
 	}
 	say(
 		"A self-organizing map (%v) was trained %s for %d epochs from %s initial weights (seed %d), with a %s neighbourhood "+
@@ -84,7 +84,7 @@ func methods(r *study.Assessment, segments *study.Chemistry) string {
 	)
 	if view, err := (somrpm.View{}).Resolve(m); err == nil && view.Scheme != render.Faithful {
 		say(
-			"Its neurons were spaced on a torus by a relational perspective map of rigidity %g, and coloured by their places (%s).",
+			"Its neurons were arranged on a torus by a relational perspective map of rigidity %g, and coloured by their positions (%s).",
 			*view.Rigidity,
 			view.Scheme,
 		)
@@ -92,7 +92,7 @@ func methods(r *study.Assessment, segments *study.Chemistry) string {
 		say("Its neurons were given colours whose CIELAB differences follow their spectral distances.")
 	}
 	say(
-		"Each pixel took the colour of its nearest neuron (SOM-RPM; Gardner et al., Anal. Chem. 2020, doi:10.1021/acs.analchem.0c00986).",
+		"Each pixel took the colour of its best-matching neuron (SOM-RPM; Gardner et al., Anal. Chem. 2020, doi:10.1021/acs.analchem.0c00986).",
 	)
 	if segments != nil {
 		sentences = append(sentences, segmentsSentence(segments.Segmentation))
@@ -118,7 +118,7 @@ func dataSentence(r *study.Assessment) string {
 	text := fmt.Sprintf("The analysis used %s spectra of %d %ss from %s",
 		humanize.Comma(int64(pixels)), info.Channels, cubeinfo.ChannelWord(info), images)
 	if left := LeftOutOf(r.Images...); left.NoData+left.Outliers+len(left.Channels) > 0 {
-		text += fmt.Sprintf(", leaving out %d pixels with missing data, %d hot pixels and %d channels",
+		text += fmt.Sprintf(", excluding %d pixels with missing data, %d hot pixels and %d channels",
 			left.NoData, left.Outliers, len(left.Channels))
 	}
 	if spikes := LeftOutOf(r.Images...).Spikes; spikes > 0 {
@@ -139,16 +139,16 @@ func segmentsSentence(s *segment.Segmentation) (text string) {
 		)
 	case s.Classes != nil:
 		text = fmt.Sprintf(
-			"Each neuron took one of %d classes by the vote of its labelled pixels, cross-validated on five spatial blocks.",
+			"Each neuron was assigned to one of %d classes by majority vote of its labelled pixels, cross-validated on five spatial blocks.",
 			s.Found,
 		)
 	case s.Common > 0:
-		text = fmt.Sprintf("The neurons were grouped into %d segments by k-means, with rare phases kept apart.", s.Found)
+		text = fmt.Sprintf("The neurons were grouped into %d segments by k-means, with rare phases kept separate.", s.Found)
 	case s.HeldOut != "" && s.Found == 1:
 		text = "No second material was confirmed among the neurons' mean compositions."
 	case s.HeldOut != "":
-		text = fmt.Sprintf("The neurons' mean compositions were resolved into %d materials, as endmembers or as blends "+
-			"that a gap sets apart, and each neuron took the one that it has most of.", s.Found)
+		text = fmt.Sprintf("The neurons' mean compositions were resolved into %d materials, as endmembers or as well "+
+			"separated mixtures, and each neuron was assigned to its most abundant one.", s.Found)
 	default:
 		return fmt.Sprintf(
 			"The neurons were split into %d segments, by a method that the model does not record.",
@@ -176,7 +176,7 @@ func checkSentence(s *segment.Segmentation) (text string) {
 		text += "."
 	}
 	if len(s.Empty) > 0 {
-		text += " Pixels with no signal were given no segment."
+		text += " Pixels with no signal were not assigned to a segment."
 	}
 	return text
 }

@@ -140,14 +140,12 @@ func (p *page) addMaps(c Contents) error {
 		if err != nil {
 			return err
 		}
-		if !shown.Info.Shape.IsTable() {
-			p.Maps = append(p.Maps, g.captioned("")(wholeOf(shown)))
-			p.NoveltyMaps = append(p.NoveltyMaps, g.captioned(image.Name())(wholeOf(chart.Novelty(shown.Info, image.Novelty))))
-		}
+		p.Maps = append(p.Maps, g.captioned("")(wholeOf(shown)))
+		p.NoveltyMaps = append(p.NoveltyMaps, g.captioned("")(wholeOf(chart.Novelty(shown.Info, image.Novelty))))
 	}
 	p.Title = listed(names)
 	if IsTable(c.Assessment) {
-		p.Maps = append(p.Maps, g.captioned("Each parameter across the map.")(c.Planes()))
+		p.Maps = append(p.Maps, g.captioned("Each parameter across the map.")(small(c.Planes())))
 	}
 	caption := "The neurons in their colours, for " + names[0] + "."
 	p.Maps = append(p.Maps, g.captioned(caption)(small(chart.Histogram(c.Model, somrpm.View{Image: names[0]}, ""))))
@@ -167,9 +165,7 @@ func (p *page) addSegments(c Contents) error {
 		if err != nil {
 			return err
 		}
-		if !classes.Info.Shape.IsTable() {
-			p.Segments.Maps = append(p.Segments.Maps, g.captioned("")(wholeOf(classes)))
-		}
+		p.Segments.Maps = append(p.Segments.Maps, g.captioned("")(wholeOf(classes)))
 	}
 	for _, figure := range c.Charts {
 		p.Segments.Charts = append(p.Segments.Charts, g.captioned(figure.Caption)(figure.Figure, nil))
@@ -210,16 +206,16 @@ func notesOn(image study.ImageAssessment) []string {
 	}
 	notes := []string{fmt.Sprintf("%s: %v.", image.Name(), bare)}
 	if left := info.LeftOut.String(); left != "" {
-		notes = append(notes, fmt.Sprintf("Left out of %s: %s.", image.Name(), left))
+		notes = append(notes, fmt.Sprintf("Excluded from %s: %s.", image.Name(), left))
 	} else if len(info.BadChannels) == 0 {
-		notes[0] += " Screening left nothing out."
+		notes[0] += " Screening excluded nothing."
 	}
 	var bad []string
 	for _, channel := range info.BadChannels {
 		bad = append(bad, info.Label(channel))
 	}
 	if bad != nil {
-		notes = append(notes, fmt.Sprintf("Bad or missing channels, which took no part: %s.", listed(bad)))
+		notes = append(notes, fmt.Sprintf("Bad or missing channels, which were excluded: %s.", listed(bad)))
 	}
 	return notes
 }

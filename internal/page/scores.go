@@ -47,18 +47,18 @@ func scoresOf(r *study.Assessment) (scores []score) {
 	}
 	if !IsTable(r) {
 		add("Speckle", "%.2f", r.Speckle,
-			"The share of the colour that changes from one pixel to the next. Denoising lowers it, even for pure noise.")
+			"The fraction of the colour variance that changes from one pixel to the next. Denoising lowers it, even for pure noise.")
 	}
 	errors := r.Model.SOM.Errors
 	add("Topographic error", "%.1f%%", 100*errors.TopographicError, graded(errors.TopographicError, 0.3, 0.1,
 		"The map is folded: for many pixels, the two nearest neurons are not neighbours.",
-		"The map has some folds, where like spectra lie apart.", "The map is well ordered: like spectra lie together."))
+		"The map has some folds, where similar spectra lie apart.", "The map is well ordered: similar spectra lie together."))
 	add("Quantisation error", "%.3g", errors.QuantisationError,
 		"The mean distance from a spectrum to its neuron. Compare it only between fits with the same preprocessing.")
-	add("Unusual pixels", "%.1f%%", 100*r.Unfamiliar, graded(r.Unfamiliar, 0.05, 0.015,
+	add("Flagged pixels", "%.1f%%", 100*r.Unfamiliar, graded(r.Unfamiliar, 0.05, 0.015,
 		"The map does not explain these as it does its training data, where chance flags about 1%.",
 		"Somewhat more pixels are flagged than the 1% of the training data that chance gives.",
-		"No more than about the 1% that chance gives. A place that stands out may still be a rare material."))
+		"No more than about the 1% that chance gives. A significant cluster may still be a rare material."))
 	for _, image := range r.Images {
 		if brightness := image.Novelty.Brightness; brightness != nil {
 			add("Brightness", "%.3g×", *brightness,
@@ -84,7 +84,7 @@ func BrightnessChange(scores *novelty.Map) string {
 	return ""
 }
 
-// A Place is a cluster of unusual pixels that chance does not explain, in words.
+// A Place is a significant cluster of flagged pixels, in words.
 type Place struct {
 	Where    string  `json:"where"`
 	Pixels   int     `json:"pixels"`
@@ -92,7 +92,7 @@ type Place struct {
 	Channels string  `json:"channels"`
 }
 
-// Places returns the strongest few of an image's places. The prefix names that image.
+// Places returns the strongest few of an image's significant clusters. The prefix names that image.
 func Places(scores *novelty.Map, rowNames []string, prefix string) (places []Place) {
 	const most = 8
 	for _, c := range scores.Clusters[:min(scores.Places, len(scores.Clusters), most)] {

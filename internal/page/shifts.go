@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/somrpm/somrpm/hyperspectral"
-	"github.com/somrpm/somrpm/internal/cubeinfo"
 	"github.com/somrpm/somrpm/render"
 	"github.com/somrpm/somrpm/render/chart"
 )
@@ -20,15 +19,16 @@ func Shifts(cube hyperspectral.Info) chart.Image {
 	shift := cube.MassShift
 	scale := render.Scale{
 		Low: math.Floor(min(shift.Low, shift.PPM-leastReach)), High: math.Ceil(max(shift.High, shift.PPM+leastReach)),
+		Unit: "Mass shift (ppm)",
 	}
-	return chart.Heat("Mass shift that was corrected (ppm)", cube, shift.Pixels, scale)
+	return chart.Heat("Mass shift that was corrected", cube, shift.Pixels, scale)
 }
 
 func (p *page) addShifts(c Contents) error {
 	var g gallery
-	for i, cube := range c.Cubes {
+	for _, cube := range c.Cubes {
 		if info := cube.Info(); HasShifts(info) {
-			p.ShiftMaps = append(p.ShiftMaps, g.captioned(cubeinfo.Stem(info, i))(wholeOf(Shifts(info))))
+			p.ShiftMaps = append(p.ShiftMaps, g.captioned("")(wholeOf(Shifts(info))))
 		}
 	}
 	return g.err

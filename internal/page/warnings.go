@@ -36,12 +36,12 @@ func Warnings(a *study.Assessment) (warnings []string) {
 		say("The colours mostly follow brightness (%.0f%% of their variance): %s.", 100*a.Brightness, remedy)
 	}
 	if a.Sample >= mostly {
-		remedy := "check that it is no batch effect, with replicates that were prepared and measured alike"
+		remedy := "check that it is not a batch effect, with replicates that were prepared and measured alike"
 		if !isNormalised {
 			remedy = "if the samples differ in gain, try the step tic; and " + remedy
 		}
 		if !steplist.Has(steps, hyperspectral.Level) {
-			remedy += ". To give like tissue like colours, try the step level"
+			remedy += ". To give similar tissue similar colours, try the step level"
 		}
 		say("The colours mostly tell which sample a pixel is from (%.0f%% of their variance): %s.", 100*a.Sample, remedy)
 	}

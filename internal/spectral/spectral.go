@@ -40,7 +40,7 @@ func IsSmooth(values []float64) bool {
 }
 
 // Features returns the channels that are worth a label, the most striking first. Of a
-// continuous spectrum, those are the tops of its peaks, by how far each stands out.
+// continuous spectrum, those are the tops of its peaks, by how far each stands out. What noise would give is left out.
 func Features(values []float64, isContinuous bool) []int {
 	heights := make([]float64, len(values))
 	for c, v := range values {
@@ -49,13 +49,60 @@ func Features(values []float64, isContinuous bool) []int {
 		}
 	}
 	const leastShare = 0.02 // of the most prominent
-	least := 0.0
-	if isContinuous {
-		least = leastShare * slices.Max(heights)
+	level, reach := 0.0, 0.0
+	if isContinuous { // noise makes a peak from one of its troughs
+		reach = max(leastShare*slices.Max(heights), 2*NoiseReach(len(values))*roughness(values))
+	} else {
+		level, reach = background(values)
 	}
-	channels := slices.DeleteFunc(tabular.RowMajor(len(heights)), func(c int) bool { return !(heights[c] > least) })
+	channels := slices.DeleteFunc(tabular.RowMajor(len(heights)), func(c int) bool {
+		return !(heights[c] > math.Abs(level)+reach)
+	})
 	slices.SortStableFunc(channels, func(a, b int) int { return cmp.Compare(heights[b], heights[a]) })
 	return channels
+}
+
+// NoiseReach is how many standard deviations the greatest of n normal values seldom exceeds.
+func NoiseReach(n int) float64 { return math.Sqrt(2*math.Log(float64(n))) + 0.5 }
+
+// fewestForNoise is the fewest channels whose own scatter says what their noise is.
+const fewestForNoise = 32
+
+// background returns the level that some channels scatter about, and how far that noise reaches. A table of
+// unrelated peaks has neither: its heights are positive, and differ by about as much as they measure.
+func background(values []float64) (level, reach float64) {
+	const flattest = 0.25
+	if len(values) < fewestForNoise {
+		return 0, 0
+	}
+	level, spread := medianAndSpread(slices.Clone(values))
+	if slices.Min(values) >= 0 && spread > flattest*level {
+		return 0, 0
+	}
+	return level, NoiseReach(len(values)) * spread
+}
+
+// roughness estimates the standard deviation of a curve's noise from its second differences.
+func roughness(values []float64) float64 {
+	if len(values) < fewestForNoise {
+		return 0
+	}
+	bends := make([]float64, len(values)-2)
+	for c := range bends {
+		bends[c] = values[c] - 2*values[c+1] + values[c+2]
+	}
+	_, spread := medianAndSpread(bends)
+	return spread / math.Sqrt(6)
+}
+
+// medianAndSpread overwrites the values. The spread is a standard deviation that a few peaks do not move.
+func medianAndSpread(values []float64) (median, spread float64) {
+	const normalMAD = 0.6745
+	median = tabular.Quantile(values, 0.5)
+	for i, v := range values {
+		values[i] = math.Abs(v - median)
+	}
+	return median, tabular.Quantile(values, 0.5) / normalMAD
 }
 
 // prominence is how far the curve must fall from a channel before it rises higher, or ends.

@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 // An axis spans the values that have been included in it.
@@ -14,6 +13,7 @@ type axis struct {
 	started bool
 	names   []tick // if set, the only ticks
 	whole   bool   // ticks fall on integers
+	isLog   bool
 }
 
 func (a *axis) include(values ...float64) {
@@ -53,6 +53,29 @@ type tick struct {
 	label string
 }
 
+func labelsOf(ticks []tick) (labels []string) {
+	for _, t := range ticks {
+		labels = append(labels, t.label)
+	}
+	return labels
+}
+
+// logAxis spans the whole decades round two positive values, up to six. It returns the height that a value has on it.
+func logAxis(title string, least, most float64) (a axis, height func(float64) float64) {
+	const mostDecades = 6
+	if most == 0 {
+		least, most = 1, 1
+	}
+	top := math.Ceil(math.Log10(most))
+	bottom := max(math.Ceil(math.Log10(least))-1, top-mostDecades)
+	a.title, a.isLog = title, true
+	for decade := bottom; decade <= top; decade++ {
+		a.names = append(a.names, tick{decade - bottom, brief(math.Pow(10, decade))})
+	}
+	a.include(0, top-bottom)
+	return a, func(v float64) float64 { return max(math.Log10(max(v, 0))-bottom, 0) }
+}
+
 // ticks returns at most about n round values.
 func (a *axis) ticks(n int) (ticks []tick) {
 	if a.names != nil {
@@ -80,10 +103,9 @@ func (a *axis) ticks(n int) (ticks []tick) {
 		if v == 0 {
 			label = "0"
 		} else if magnitude >= 7 || magnitude <= -5 {
-			label = strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e-").
-				Replace(strconv.FormatFloat(v, 'e', int(max(magnitude-exponent, 0)), 64))
+			label = strconv.FormatFloat(v, 'e', int(max(magnitude-exponent, 0)), 64)
 		}
-		ticks = append(ticks, tick{v, strings.ReplaceAll(label, "-", "−")})
+		ticks = append(ticks, tick{v, typeset(label)})
 	}
 	const enough = 6                  // parts, for two round values in any range
 	if len(ticks) < 2 && n < enough { // one alone gives no scale

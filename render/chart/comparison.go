@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -54,15 +55,15 @@ func Scores(c *roi.Comparison) (*Figure, error) {
 		for region := range names {
 			p.scatter(scores(region, 0), scores(region, 1), colours.Series(region))
 		}
-		return stack(1200, p), nil
+		return stack(960, p), nil
 	}
-	p.y.title = "Share of the region's pixels"
+	p.y.title = "Fraction of the region's pixels"
 	p.x.include(mat.Col(nil, 0, c.Scores)...)
 	p.x.pad()
 	for region := range names {
 		p.histogram(scores(region, 0), p.x, colours.Series(region))
 	}
-	return stack(900, p), nil
+	return stack(660, p), nil
 }
 
 // Loadings charts each channel's weight in the first few discriminants.
@@ -80,10 +81,10 @@ func Loadings(c *roi.Comparison) (*Figure, error) {
 		if len(c.Explained) > 1 {
 			p.title += fmt.Sprintf(" (LD%d, %.0f%%)", a+1, 100*c.Explained[a])
 		}
-		p.signed(mat.Col(nil, a, c.Loadings), c.Spectra[0])
+		p.signed(mat.Col(nil, a, c.Loadings), nil, c.Spectra[0])
 		plots = append(plots, p)
 	}
-	return stack(max(800/len(plots), 560), plots...), nil
+	return stack(max(600/len(plots), 380), plots...), nil
 }
 
 // highestOn returns the region whose pixels score highest on a discriminant.
@@ -103,9 +104,9 @@ func Effects(c *roi.Comparison) (*Figure, error) {
 	if err != nil {
 		return nil, err
 	}
-	top := c.Ranking[:min(15, len(c.Ranking))]
+	top := leadingEffects(c)
 	p := &plot{title: "Channels that differ most, " + steplist.Basis(c.Normalisation)}
-	p.x.title, p.y.title = "Effect size (Cohen's d)", "Channel"
+	p.x.title, p.y.title = "Effect size (Cohen's d)", cmp.Or(c.Spectra[0].LabelKind, "Channel")
 	for _, name := range names {
 		p.legend = append(p.legend, "higher in "+name)
 	}
@@ -114,7 +115,23 @@ func Effects(c *roi.Comparison) (*Figure, error) {
 		p.y.names = append(p.y.names, tick{y, sheet.ShortLabel(e.Label)})
 		p.bar(0, y-0.36, e.Size, y+0.36, colours.Series(e.High))
 	}
-	return stack(330+48*len(top), p), nil
+	return stack(100+48*len(top), p), nil
+}
+
+// leadingEffects returns the largest few. An ion's isotopes count once, as they do among markers.
+func leadingEffects(c *roi.Comparison) (top []roi.Effect) {
+	const most = 15
+	isListed := map[string]bool{}
+	for _, e := range c.Ranking {
+		ion := e.Label
+		if len(c.Contrasts) > 0 && e.Channel < len(c.Contrasts[0]) {
+			ion = cmp.Or(c.Contrasts[0][e.Channel].IsotopeOf, ion)
+		}
+		if len(top) < most && !isListed[ion] {
+			top, isListed[ion] = append(top, e), true
+		}
+	}
+	return top
 }
 
 // Confusion charts how cross-validation classified each region's pixels.
@@ -123,68 +140,45 @@ func Confusion(c *roi.Comparison) (*Figure, error) {
 	if err != nil {
 		return nil, err
 	}
-	return withNotes(
-		confusion(names, c.Confusion, c.Accuracy(), "Class given to spectra "+steplist.Basis(c.Normalisation)),
-		fmt.Sprintf("Accuracy is the mean of the diagonal; chance gives %.0f%%.", 100/float64(len(names))),
-		"It is no evidence of a real difference: two controls can score",
-		"high, and so can regions that were chosen by their spectra.",
-	), nil
+	m := confusion(names, c.Confusion, c.Accuracy())
+	m.title += ", " + steplist.Basis(c.Normalisation)
+	m.note = fmt.Sprintf("Accuracy is the mean of the diagonal; chance gives %.0f%%. It is no evidence of a real "+
+		"difference: two controls can score high, and so can regions that were chosen by their spectra.",
+		100/float64(len(names)))
+	return flowing(m.draw), nil
 }
 
-// withNotes adds lines of small text beneath a figure.
-func withNotes(f *Figure, lines ...string) *Figure {
-	const leftEdge, lineHeight = 36, 36
-	return &Figure{width: f.width, height: f.height + lineHeight*len(lines) + lineHeight/2, draw: func(c canvas) {
-		f.draw(c)
-		for i, line := range lines {
-			c.text(line, leftEdge, f.height+lineHeight*i+lineHeight/2, left, smallText, ink)
-		}
-	}}
-}
-
-func confusion(names []string, counts [][]int, accuracy float64, heading string) *Figure {
-	const leftEdge, roomy = 330, 150
-	side, topEdge := max(640/len(names), roomy), 200
-	if len(names) > 8 {
-		side, topEdge = 72, 380
+func confusion(names []string, counts [][]int, accuracy float64) matrix {
+	const largestCell = 320
+	m := matrix{
+		title: fmt.Sprintf("Cross-validated accuracy %.1f%%", 100*accuracy), columns: names,
+		rowTitle: "True", columnTitle: "Predicted", widestCell: largestCell, cellHeight: largestCell,
 	}
-	size := side * len(names)
-	return &Figure{width: leftEdge + size + 130, height: topEdge + size + 40, draw: func(c canvas) {
-		c.text(fmt.Sprintf("Cross-validated accuracy %.1f%%", 100*accuracy), leftEdge, 44, left, titleText, ink)
-		c.text(c.shortened(heading, size+200, plainText), leftEdge+size/2, 120, centre, plainText, ink)
-		c.upright("Known as", 36, topEdge+size/2, plainText)
-		for i, row := range counts {
-			name, middle := c.shortened(names[i], 220, smallText), i*side+side/2
-			c.text(name, leftEdge-16, topEdge+middle, right, smallText, ink)
-			if side >= roomy {
-				c.text(c.shortened(name, side-8, smallText), leftEdge+middle, topEdge-26, centre, smallText, ink)
-			} else {
-				c.upright(name, leftEdge+middle, topEdge-14-c.textWidth(name, smallText)/2, smallText)
-			}
-			total := 0
-			for _, n := range row {
-				total += n
-			}
-			for j, n := range row {
-				x, y := leftEdge+j*side, topEdge+i*side
-				c.confusionCell(box{x, y, x + side, y + side}, n, float64(n)/float64(max(total, 1)), side >= roomy)
-			}
+	for _, name := range names {
+		m.rows = append(m.rows, Key{Name: name})
+	}
+	m.cell = func(c canvas, b box, i, j int) {
+		total := 0
+		for _, n := range counts[i] {
+			total += n
 		}
-	}}
+		c.confusionCell(b, counts[i][j], float64(counts[i][j])/float64(max(total, 1)))
+	}
+	return m
 }
 
-func (c canvas) confusionCell(b box, count int, share float64, isRoomy bool) {
+func (c canvas) confusionCell(b box, count int, share float64) {
 	c.fill(box{b.left + 2, b.top + 2, b.right - 2, b.bottom - 2}, tint(colours.Series(0), 0.06+0.94*share))
 	x, y, letters := (b.left+b.right)/2, (b.top+b.bottom)/2, ink
 	if share > 0.6 {
 		letters = paper
 	}
 	switch {
-	case isRoomy:
+	case b.width() >= roomyCell:
 		c.text(fmt.Sprintf("%.1f%%", 100*share), x, y-18, centre, plainText, letters)
 		c.text(fmt.Sprint(count), x, y+22, centre, smallText, letters)
 	case count > 0:
-		c.text(fmt.Sprintf("%.0f%%", 100*share), x, y, centre, tinyText, letters)
+		c.text(fmt.Sprintf("%.0f%%", 100*share), x, y, centre, smallText, letters)
 	}
 }
 
@@ -196,7 +190,7 @@ func DepthShares(c *roi.Comparison) (*Figure, error) {
 	}
 	return DepthCurves(
 		"Regions by depth",
-		"Share of the pixels",
+		"Fraction of the pixels",
 		c.DepthStep,
 		(&plot{legend: names}).keys(),
 		c.DepthShares,

@@ -25,16 +25,19 @@ func CutAway(volume Image, slice hyperspectral.Slice) (*Figure, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := scene{block: b, corner: corner, isCut: b.isMostlyOpaque()}
-	title := strings.TrimPrefix(b.Title+": "+b.note, ": ")
-	return Sheet{Panels: []Panel{{Title: title, Picture: s.picture(), Scale: b.Scale}}, Legend: b.Legend}.Figure()
+	s := scene{block: b, colours: volume.Colours, corner: corner, isCut: volume.isMostlyOpaque()}
+	note := strings.TrimSuffix(b.extent+". "+b.aspect, ". ")
+	return Pictures(Panel{
+		Title: ofSample(volume.Sample, volume.Title+volume.Treatment), Picture: s.picture(),
+		Scale: volume.Scale, Legend: volume.Legend, note: note,
+	})
 }
 
-func (b block) isMostlyOpaque() bool {
+func (im Image) isMostlyOpaque() bool {
 	const probes = 4096
-	pixels, opaque := tabular.Spread(b.Info.Shape.Pixels(), probes), 0
+	pixels, opaque := tabular.Spread(im.Info.Shape.Pixels(), probes), 0
 	for _, pixel := range pixels {
-		if b.Colours(int(pixel)).A != 0 {
+		if im.Colours(int(pixel)).A != 0 {
 			opaque++
 		}
 	}
@@ -44,8 +47,9 @@ func (b block) isMostlyOpaque() bool {
 // A scene is a block seen along parallel rays. Its vectors are in the order row, column, depth.
 type scene struct {
 	block
-	corner [3]int
-	isCut  bool
+	colours func(pixel int) color.NRGBA
+	corner  [3]int
+	isCut   bool
 }
 
 // The viewer is above the last row and column. rightwards and downwards span the picture.
@@ -117,7 +121,7 @@ func (s scene) visible(at [3]int) color.NRGBA {
 		at[depthAxis] < s.corner[depthAxis] {
 		return color.NRGBA{}
 	}
-	return s.colour(at)
+	return s.colours((at[rowAxis]*s.counts[colAxis]+at[colAxis])*s.counts[depthAxis] + at[depthAxis])
 }
 
 func shaded(c color.NRGBA, light float64) color.NRGBA {

@@ -20,18 +20,26 @@ import (
 type Figure struct {
 	width, height int
 	draw          func(canvas)
-	// flow, if set, lays the figure out again at another width.
+	// flow lays the figure out again at another width.
 	flow func(width int) *Figure
-	// zoom and dpi are 0 unless the figure has been given a size in print.
-	zoom, dpi float64
+	// zoom, dpi and inches are 0 unless the figure has been given a size in print.
+	zoom, dpi, inches float64
 	// isResampled keeps an SVG's pictures within the dpi too.
 	isResampled bool
 }
 
-func flowing(flow func(width int) *Figure) *Figure {
-	f := flow(pageWidth)
-	f.flow = flow
-	return f
+// pageWidth is a figure's usual one, which is 135 mm.
+const pageWidth = 1600
+
+// flowing returns a figure that can be laid out at any width, by a function that returns the height which it took.
+func flowing(draw func(c canvas, width int) (height int)) *Figure {
+	var flow func(width int) *Figure
+	flow = func(width int) *Figure {
+		return &Figure{width: width, height: draw(canvas{blank{}}, width), flow: flow, draw: func(c canvas) {
+			draw(c, width)
+		}}
+	}
+	return flow(pageWidth)
 }
 
 // Print is a figure's size on paper. A zero field keeps the usual one.
@@ -42,31 +50,31 @@ type Print struct {
 	DPI float64 `json:"dpi,omitempty"`
 }
 
-// Check returns an error for a size that no printer has.
+// Check returns an error for a size that no printer has, or that leaves no room for legible text.
 func (p Print) Check() error {
-	const narrowest, widest, coarsest, finest = 0.02, 2, 30, 2400
+	const narrowest, widest, coarsest, finest = 0.05, 2, 30, 2400
 	if p.Width != 0 && !(p.Width >= narrowest && p.Width <= widest) ||
 		p.DPI != 0 && !(p.DPI >= coarsest && p.DPI <= finest) {
-		return fmt.Errorf("a figure is from %g mm to %d m wide, at %d to %d dots to the inch",
+		return fmt.Errorf("a figure is from %g mm to %d m wide, at %d to %d dpi",
 			1000*narrowest, widest, coarsest, finest)
 	}
 	return nil
 }
 
-// Printed returns the figure at a size. Maps and plots are laid out for that width, so that their text stays legible.
+// Printed returns the figure at a size. It is laid out again for that width, so that no text is under 6 pt.
 func (f *Figure) Printed(p Print) (*Figure, error) {
-	const narrowestLayout, widestLayout, mostDots = 800, 2200, 1 << 27
+	const widestLayout, mostDots = 2200, 1 << 27
 	if err := p.Check(); err != nil || p == (Print{}) {
 		return f, err
 	}
 	printed, inches := *f, cmp.Or(p.Width/metresPerInch, float64(f.width)/usualDPI)
 	if f.flow != nil && p.Width != 0 {
-		printed = *f.flow(min(max(int(math.Round(inches*usualDPI)), narrowestLayout), widestLayout))
+		printed = *f.flow(min(int(math.Round(inches*usualDPI)), widestLayout))
 	}
-	printed.dpi, printed.isResampled = cmp.Or(p.DPI, usualDPI), p.DPI != 0
+	printed.inches, printed.dpi, printed.isResampled = inches, cmp.Or(p.DPI, usualDPI), p.DPI != 0
 	printed.zoom = math.Round(inches*printed.dpi) / float64(printed.width)
 	if printed.zoom*printed.zoom*float64(printed.width)*float64(printed.height) > mostDots {
-		return nil, fmt.Errorf("at that size, the figure has more than the limit of %d dots", mostDots)
+		return nil, fmt.Errorf("at that size, the figure has more than the limit of %d pixels", mostDots)
 	}
 	return &printed, nil
 }

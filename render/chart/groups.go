@@ -23,22 +23,24 @@ func Groups(c *study.GroupComparison) (volcano, means *Figure, err error) {
 	}
 	var plots []*plot
 	for _, t := range c.Channels[:min(len(c.Channels), mostOfEach)] {
-		plots = append(plots, sampleMeans(c, t, "Mean, "+c.Basis))
+		plots = append(plots, sampleMeans(c, t, "Mean intensity, "+c.Basis))
 	}
 	for _, t := range c.Shares[:min(len(c.Shares), mostOfEach)] {
 		if t.Q < moderated.Level || plots == nil {
-			plots = append(plots, sampleMeans(c, t, "Share of the sample"))
+			plots = append(plots, sampleMeans(c, t, "Fraction of the sample"))
 		}
 	}
-	return stack(1100, volcanoOf(c)), inPairs(plots), nil
+	return stack(860, volcanoOf(c)), inPairs(plots), nil
 }
 
 func volcanoOf(c *study.GroupComparison) *plot {
 	const mostLabels, leastP = 6, 1e-300
 	p := &plot{title: "Channels by group, " + c.Basis, y: axis{title: "−log10 p"}}
-	if p.x.title = "log2 of " + c.Groups[1] + " over " + c.Groups[0]; len(c.Groups) > 2 {
-		p.x.title = "log2 of the furthest group over " + c.Groups[0]
+	compared := c.Groups[1]
+	if len(c.Groups) > 2 {
+		compared = "most changed group"
 	}
+	p.x.title = fmt.Sprintf("log2 fold change (%s / %s)", compared, c.Groups[0])
 	p.legend, p.hues = []string{fmt.Sprintf("q ≥ %g", moderated.Level)}, []color.NRGBA{tint(ink, 0.35)}
 	x, y, series := make([]float64, len(c.Channels)), make([]float64, len(c.Channels)), make([]int, len(c.Channels))
 	for i, t := range c.Channels {
@@ -53,22 +55,15 @@ func volcanoOf(c *study.GroupComparison) *plot {
 		}
 	}
 	p.marks = append(p.marks, func(f frame) {
-		const radius, lineHeight = 8, 30
+		const radius = 8
+		var taken crowd
 		for i := range slices.Backward(x) {
 			px, py := f.at(x[i], y[i])
-			f.dot(px, py, radius, p.hues[series[i]])
+			taken.dot(f.canvas, px, py, radius, p.hues[series[i]])
 		}
-		lastY := map[bool]int{} // on each side
 		for i := 0; i < min(len(x), mostLabels) && series[i] > 0; i++ {
 			px, py := f.at(x[i], y[i])
-			isUp, at, gap := x[i] > 0, left, 2*radius
-			if isUp {
-				at, gap = right, -gap
-			}
-			if py >= lastY[isUp]+lineHeight {
-				f.text(f.shortened(sheet.ShortLabel(c.Channels[i].Label), f.width()/3, smallText), px+gap, py, at, smallText, ink)
-				lastY[isUp] = py
-			}
+			taken.labelBeside(f, shortened(sheet.ShortLabel(c.Channels[i].Label), f.width()/3, smallText), px, py)
 		}
 	})
 	return p
@@ -109,15 +104,12 @@ func sampleMeans(c *study.GroupComparison, t study.GroupTest, quantity string) *
 
 // inPairs lays plots out two abreast, or alone where their names need the width.
 func inPairs(plots []*plot) *Figure {
-	const width, height, mostNames = 2000, 600, 3
-	cols := 2
-	if len(plots) == 1 || len(plots[0].x.names) > mostNames {
-		cols = 1
-	}
-	return &Figure{width: width, height: height * ((len(plots) + cols - 1) / cols), draw: func(c canvas) {
-		for i, p := range plots {
-			x, y := i%cols*width/cols, i/cols*height
-			p.draw(c, box{x, y, x + width/cols, y + height}, p.margin(c, height))
+	const height, roomPerName, roomForAxis = 400, 200, 300
+	return flowing(func(c canvas, width int) int {
+		abreast := 2
+		if len(plots) == 1 || roomForAxis+roomPerName*len(plots[0].x.names) > width/2 {
+			abreast = 1
 		}
-	}}
+		return c.plots(plots, abreast, width, height)
+	})
 }

@@ -18,7 +18,6 @@ import (
 // Histogram shows how many pixels each neuron wins, with a key. With no ramp, a cell
 // has its neuron's colour, and its area shows the count. With one, its colour does.
 func Histogram(m *somrpm.SOMRPMModel, view somrpm.View, ramp render.Ramp) (*Figure, error) {
-	const title = "Pixels in each neuron"
 	palette, err := m.Palette(view)
 	if err := cmp.Or(err, ramp.Check()); err != nil {
 		return nil, err
@@ -31,30 +30,31 @@ func Histogram(m *somrpm.SOMRPMModel, view somrpm.View, ramp render.Ramp) (*Figu
 	if err != nil {
 		return nil, err
 	}
+	title := ofSample(sampleOf(shown.Info()), "Pixels in each neuron")
 	lattice, full := m.SOM.Lattice, somcell.FullCount(counts)
-	scale := render.Scale{High: math.Round(full), Ramp: ramp, IsClipped: float64(slices.Max(counts)) > full}
+	scale := render.Scale{High: math.Round(full), Ramp: ramp, IsClipped: float64(slices.Max(counts)) > full, Unit: "Pixels"}
 	_, down := lattice.Position(lattice.Len() - 1)
-	return flowing(func(width int) *Figure {
-		const widestCell, keyGap = 150, 40
-		unit := min(float64(width-2*sheetMargin)/max(float64(lattice.Cols)+0.5, down+1.2), widestCell)
-		keyTop := panelTitleHeight + int(unit*(down+1.2)) + keyGap/2
-		return &Figure{width: width, height: keyTop + max(int(1.2*unit), barHeight) + keyGap/2, draw: func(c canvas) {
-			c.text(title, sheetMargin, panelTitleHeight-24, left, titleText, ink)
-			for k, n := range counts {
-				x, y := lattice.Position(k)
-				cell := cellAt{c, lattice, sheetMargin + (x+0.5)*unit, panelTitleHeight + (y+0.6)*unit, unit}
-				if ramp != "" {
-					cell.fill(1, scale.Colour(float64(n)))
-				} else {
-					cell.holding(float64(n)/full, palette[k])
-				}
-			}
+	return flowing(func(c canvas, width int) int {
+		const widestCell, widestBar, gap = 150, 500, 20
+		page := box{left: sheetMargin, top: sheetMargin / 2, right: width - sheetMargin}
+		top := page.top + c.paragraph(title, page, left, titleSize(width))
+		unit := min(float64(page.width())/max(float64(lattice.Cols)+0.5, down+1.2), widestCell)
+		for k, n := range counts {
+			x, y := lattice.Position(k)
+			cell := cellAt{c, lattice, sheetMargin + (x+0.5)*unit, float64(top) + (y+0.6)*unit, unit}
 			if ramp != "" {
-				c.colourBar(box{sheetMargin, keyTop, sheetMargin + 500, keyTop + 18}, scale)
-				return
+				cell.fill(1, scale.Colour(float64(n)))
+			} else {
+				cell.holding(float64(n)/full, palette[k])
 			}
-			cellAt{c, lattice, sheetMargin + unit/2, float64(keyTop) + 0.6*unit, unit}.key(scale)
-		}}
+		}
+		page.top = top + int(unit*(down+1.2)) + gap
+		if ramp != "" {
+			page.right = page.left + widestBar
+			return page.top + c.colourBar(page, scale) + gap
+		}
+		first := cellAt{c, lattice, sheetMargin + unit/2, float64(page.top) + 0.6*unit, unit}
+		return first.key(scale, page.right) + gap
 	}), nil
 }
 
@@ -83,16 +83,23 @@ func (c cellAt) holding(share float64, colour color.NRGBA) {
 	}
 }
 
-// key shows the cells of a few counts, from this one rightwards.
-func (c cellAt) key(scale render.Scale) {
-	cell := c
-	for _, n := range slices.Compact([]float64{roundDown(max(scale.High/12, 1)), roundDown(max(scale.High/2, 1)), scale.High}) {
+// key shows the cells of a few counts, from this one rightwards as far as an edge. It returns their bottom.
+func (c cellAt) key(scale render.Scale, edge int) (bottom int) {
+	const gap = 36
+	cell, pitch := c, max(1.2*c.unit, float64(lineHeight(smallText)))
+	counts := []float64{roundDown(max(scale.High/12, 1)), roundDown(max(scale.High/2, 1)), scale.High}
+	for _, n := range slices.Compact(counts) {
 		label := humanize.Comma(int64(n))
 		if n == scale.High && scale.IsClipped {
 			label = "≥ " + label
 		}
+		width := 1.2*c.unit + float64(textWidth(label, smallText))
+		if cell.x+width-c.unit/2 > float64(edge) {
+			cell.x, cell.y = c.x, cell.y+pitch
+		}
 		cell.holding(n/scale.High, tint(ink, 0.7))
-		c.text(label, int(cell.x+0.6*c.unit)+6, int(c.y), left, smallText, ink)
-		cell.x += 1.2*c.unit + float64(c.textWidth(label, smallText)) + 36
+		c.text(label, int(cell.x+0.6*c.unit)+6, int(cell.y), left, smallText, ink)
+		cell.x += width + gap
 	}
+	return int(cell.y + pitch/2)
 }

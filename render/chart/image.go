@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"image/color"
 	"slices"
+	"strings"
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
@@ -20,7 +21,8 @@ import (
 
 // An Image is a colour for each of a cube's pixels, and what the colours mean.
 type Image struct {
-	Title string
+	// Sample, if set, is named ahead of the Title.
+	Sample, Title string
 	// Treatment follows the title, as in ", denoised".
 	Treatment string
 	// Info gives the shape, and the pixels' sides.
@@ -44,15 +46,37 @@ func (im Image) check() error {
 	return im.Info.Shape.Check()
 }
 
-// Panel paints one slice, and says in its title which of a volume that is.
+// sampleOf returns a cube's name without its extension, if it has one.
+func sampleOf(cube hyperspectral.Info) string {
+	if cube.Name == "" {
+		return ""
+	}
+	return cubeinfo.Stem(cube, 0)
+}
+
+func ofSample(sample, title string) string {
+	if sample == "" || title == "" {
+		return sample + title
+	}
+	return sample + ": " + title
+}
+
+// Panel paints one slice, and says in its title which of a volume that is. In a figure, a section through the depth
+// is then turned so that depth runs down an axis, and a table's rows are laid out in lines.
 func (im Image) Panel(slice hyperspectral.Slice) (Panel, error) {
 	if err := im.check(); err != nil {
 		return Panel{}, err
 	}
 	picture, err := render.Paint(im.Info.Shape, slice, im.Colours)
-	panel := Panel{Title: im.Title + im.Treatment, Picture: picture, Scale: im.Scale}
+	panel := Panel{
+		Title: ofSample(im.Sample, im.Title+im.Treatment), Picture: picture, Scale: im.Scale,
+		Legend: slices.Clone(im.Legend),
+	}
 	if im.Info.Shape.IsVolume() {
-		panel.Title += fmt.Sprintf(", %s %d", cmp.Or(slice.Axis, hyperspectral.Depth), slice.Index)
+		b := blockOf(im.Info)
+		panel.Title, panel.arrange = strings.TrimPrefix(panel.Title+", "+b.sliceName(slice), ", "), b.upright(slice)
+	} else if im.Info.Shape.IsTable() {
+		panel.arrange = folded
 	}
 	panel.PixelSize, panel.PixelHeight = slicing.PixelSides(im.Info, slice)
 	plane, _ := slicing.PlaneOf(im.Info.Shape, slice) // painting has checked it
@@ -62,6 +86,7 @@ func (im Image) Panel(slice hyperspectral.Slice) (Panel, error) {
 		}
 		panel.outlines = append(panel.outlines,
 			outline{outlineColour(i), func(x, y int) bool { return region.Mask.Has(plane.Pixel(x, y)) }})
+		panel.Legend = append(panel.Legend, Key{"Outline: " + region.Name, outlineColour(i)})
 	}
 	return panel, err
 }
@@ -71,7 +96,7 @@ func (im Image) Figure(slice hyperspectral.Slice) (*Figure, error) {
 	return Images(slice, im)
 }
 
-// outlineColour starts with black, which no segment has.
+// outlineColour starts with the ink, which no numbered segment has.
 func outlineColour(i int) color.NRGBA {
 	if i == 0 {
 		return ink
@@ -79,26 +104,37 @@ func outlineColour(i int) color.NRGBA {
 	return colours.Series(i)
 }
 
-// Images draws one slice of each of several images, at one scale, with one legend for all.
+// Images draws one slice of each of several images, at one scale, each with its own key.
+// A sample that they all show is named once, above them.
 func Images(slice hyperspectral.Slice, images ...Image) (*Figure, error) {
 	sheet := Sheet{OneScale: true}
+	if len(images) > 1 {
+		sheet.Title = sharedSample(images)
+	}
 	for i, im := range images {
-		if len(images) > 1 && len(images) <= 'z'-'a' {
-			im.Title = fmt.Sprintf("(%c) %s", 'a'+i, im.Title)
+		if sheet.Title != "" {
+			im.Sample = ""
 		}
 		panel, err := im.Panel(slice)
 		if err != nil {
 			return nil, err
 		}
-		sheet.Panels = append(sheet.Panels, panel)
-		keys := slices.Clone(im.Legend)
-		for j, region := range im.Outlined {
-			keys = append(keys, Key{"Outline: " + region.Name, outlineColour(j)})
+		if len(images) > 1 && len(images) <= 'z'-'a' {
+			panel.Title = fmt.Sprintf("(%c) %s", 'a'+i, panel.Title)
 		}
-		keys = slices.DeleteFunc(keys, func(k Key) bool { return slices.Contains(sheet.Legend, k) })
-		sheet.Legend = append(sheet.Legend, keys...)
+		sheet.Panels = append(sheet.Panels, panel)
 	}
 	return sheet.Figure()
+}
+
+// sharedSample returns the sample that some images name, if they name only one.
+func sharedSample(images []Image) (sample string) {
+	for _, im := range images {
+		if sample = cmp.Or(sample, im.Sample); im.Sample != "" && im.Sample != sample {
+			return ""
+		}
+	}
+	return sample
 }
 
 // Similarity is the similarity map of a view's image.
@@ -107,7 +143,7 @@ func Similarity(m *somrpm.SOMRPMModel, view somrpm.View) (Image, error) {
 	if err != nil {
 		return Image{}, err
 	}
-	shown := Image{Title: cmp.Or(view.Region, image.Info().Name), Info: image.Info()}
+	shown := Image{Sample: sampleOf(image.Info()), Title: cmp.Or(view.Region, "Similarity map"), Info: image.Info()}
 	shown.Colours, err = image.Colours(view)
 	return shown, err
 }
@@ -118,11 +154,13 @@ func Total(ctx context.Context, cube *hyperspectral.Cube) (Image, error) {
 	if err != nil {
 		return Image{}, err
 	}
-	title := "Total of the " + cubeinfo.ChannelWord(cube.Info()) + "s"
+	title := "Total intensity"
 	if cubeinfo.ChannelWord(cube.Info()) == "ion" {
 		title = "Total ion image"
 	}
-	return Heat(title, cube.Info(), totals, render.ScaleOf(totals)), nil
+	scale := render.ScaleOf(totals)
+	scale.Unit = cubeinfo.Quantity(cube.Info())
+	return Heat(title, cube.Info(), totals, scale), nil
 }
 
 // InRamp returns an image that has a Scale in another colour map.
@@ -138,7 +176,7 @@ func (im Image) InRamp(ramp render.Ramp) Image {
 
 // Heat colours a value at each pixel on a scale.
 func Heat(title string, cube hyperspectral.Info, values []float64, scale render.Scale) Image {
-	im := Image{Title: title, Info: cube, Scale: &scale}
+	im := Image{Sample: sampleOf(cube), Title: title, Info: cube, Scale: &scale}
 	if len(values) == cube.Shape.Pixels() {
 		im.Values = func(pixel int) float64 { return values[pixel] }
 	}
@@ -147,8 +185,11 @@ func Heat(title string, cube hyperspectral.Info, values []float64, scale render.
 
 // Novelty shows the scores of a cube's pixels, with the threshold in the middle of the scale.
 func Novelty(cube hyperspectral.Info, scores *novelty.Map) Image {
+	scale := render.Scale{High: 2 * novelty.Threshold, Unit: "Score (flagged above 1)"}
+	scale.IsClipped = scores != nil &&
+		slices.ContainsFunc(scores.Scores, func(score float32) bool { return float64(score) > scale.High })
 	return Image{
-		Title: "Novelty: pixels above 1 are flagged", Info: cube, Scale: &render.Scale{High: 2 * novelty.Threshold},
+		Sample: sampleOf(cube), Title: "Novelty", Info: cube, Scale: &scale,
 		Values: func(pixel int) float64 { return float64(scores.Scores[pixel]) },
 	}.InRamp("")
 }

@@ -7,6 +7,7 @@ import (
 	"image/color"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/ions"
@@ -42,7 +43,7 @@ func Overlay(ions ...Image) (Image, error) {
 	if len(ions) < 2 || len(ions) > len(hues) {
 		return Image{}, fmt.Errorf("an overlay takes two or three channels, not %d", len(ions))
 	}
-	im := Image{Title: "Overlay", Treatment: ions[0].Treatment, Info: ions[0].Info}
+	im := Image{Sample: sharedSample(ions), Title: "Overlay", Treatment: ions[0].Treatment, Info: ions[0].Info}
 	if slices.ContainsFunc(ions, func(ion Image) bool { return ion.Treatment != im.Treatment }) {
 		im.Treatment = ""
 	}
@@ -53,8 +54,8 @@ func Overlay(ions ...Image) (Image, error) {
 		if im.Treatment == "" {
 			ion.Title += ion.Treatment
 		}
-		im.Legend = append(im.Legend,
-			Key{fmt.Sprintf("%s: %s to %s", ion.Title, brief(ion.Scale.Low), brief(ion.Scale.High)), hues[i]})
+		name := fmt.Sprintf("%s: %s to %s", ion.Title, brief(ion.Scale.Low), brief(ion.Scale.High))
+		im.Legend = append(im.Legend, Key{strings.TrimSpace(name + " " + unitOf(ion.Scale.Unit)), hues[i]})
 	}
 	for _, ion := range ions {
 		im.Legend = append(im.Legend, ion.Legend...)
@@ -73,6 +74,14 @@ func Overlay(ions ...Image) (Image, error) {
 	return im, nil
 }
 
+// unitOf takes "counts" from "Intensity (counts)", and leaves a text without brackets as it is.
+func unitOf(quantity string) string {
+	if _, unit, hasUnit := strings.Cut(quantity, " ("); hasUnit {
+		return strings.TrimSuffix(unit, ")")
+	}
+	return quantity
+}
+
 // IonImages shows some channels of a cube on one slice, each with its own colour scale.
 func IonImages(
 	ctx context.Context, cube *hyperspectral.Cube, slice hyperspectral.Slice, channels ...int,
@@ -83,9 +92,10 @@ func IonImages(
 	}
 	panels := make([]Panel, len(channels))
 	for i, ion := range ions[0] {
+		ion.Sample = ""
 		if panels[i], err = ion.Panel(slice); err != nil {
 			return nil, err
 		}
 	}
-	return Pictures(panels...)
+	return Sheet{Title: sampleOf(cube.Info()), Panels: panels}.Figure()
 }

@@ -12,23 +12,32 @@ type Key struct {
 	Colour color.NRGBA
 }
 
+func namesOf(keys []Key) (names []string) {
+	for _, key := range keys {
+		names = append(names, key.Name)
+	}
+	return names
+}
+
+const swatchSide = 22
+
+func (c canvas) swatch(x, middle int, colour color.NRGBA) {
+	c.fill(box{x, middle - swatchSide/2, x + swatchSide, middle + swatchSide/2}, colour)
+}
+
 // legend lists keys in rows from the top of an area, and returns the height that they took.
 func (c canvas) legend(area box, keys []Key) (height int) {
-	const rowHeight, swatch, widest = 40, 22, 500
-	x := area.right
+	const indent, across, down = swatchSide + 12, 36, 6
+	x, top := area.left, area.top
 	for _, key := range keys {
-		name := c.shortened(key.Name, widest, smallText)
-		if key.Colour.A == 0 { // a note on what is not drawn, which may fill a row
-			name = c.shortened(key.Name, area.right-area.left-swatch-12, smallText)
+		width := indent + textWidth(key.Name, smallText)
+		if x > area.left && x+width > area.right {
+			x, top = area.left, area.top+height
 		}
-		width := swatch + 12 + c.textWidth(name, smallText)
-		if x+width > area.right {
-			x, height = area.left, height+rowHeight
-		}
-		top := area.top + height - rowHeight
-		c.fill(box{x, top, x + swatch, top + swatch}, key.Colour)
-		c.text(name, x+swatch+12, top+swatch/2, left, smallText, ink)
-		x += width + 36
+		c.swatch(x, top+lineHeight(smallText)/2, key.Colour)
+		name := box{left: x + indent, top: top, right: area.right}
+		height = top - area.top + max(c.paragraph(key.Name, name, left, smallText), lineHeight(smallText)) + down
+		x += width + across
 	}
 	return height
 }

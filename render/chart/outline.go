@@ -37,6 +37,9 @@ func (o outline) edges(size image.Point) (edges [][]image.Point) {
 
 // outline has a pale rim, so that it shows on any colour.
 func (c canvas) outline(o outline, size image.Point, place box) {
+	if c.surface == (blank{}) { // it takes no room, and may have a million edges
+		return
+	}
 	edges := o.edges(size)
 	for _, edge := range edges {
 		for i, p := range edge {

@@ -35,11 +35,11 @@ func Peaks(picked *peaks.Picked) (*Figure, error) {
 			plots[0].legend = append(plots[0].legend, profile.Name)
 		}
 	}
-	return stack(440, plots...), nil
+	return stack(300, plots...), nil
 }
 
 func peaksBetween(picked *peaks.Picked, profiles []*peaks.Profile, from, to float64) *plot {
-	p := &plot{y: axis{title: "Root of the mean"}}
+	p := &plot{y: axis{title: "√ mean intensity"}}
 	p.x.include(from, to)
 	p.y.include(0)
 	p.marks = append(p.marks, func(f frame) {

@@ -20,7 +20,7 @@ func UMatrix(m *som.Model) (*Figure, error) {
 	if err := m.Check(); err != nil {
 		return nil, err
 	}
-	panel, err := latticePanel("U-matrix: mean distance to the neighbours", m.Lattice, m.UMatrix())
+	panel, err := latticePanel("U-matrix", "Mean distance to the neighbours", m.Lattice, m.UMatrix())
 	if err != nil {
 		return nil, err
 	}
@@ -49,15 +49,15 @@ func ComponentPlanes(m *som.Model, labels []string, channels ...int) (*Figure, e
 		}
 		var err error
 		title := channelTitle("", hyperspectral.Info{Labels: labels}.Label(c))
-		if panels[i], err = latticePanel(title, m.Lattice, mat.Col(nil, c, m.Weights)); err != nil {
+		if panels[i], err = latticePanel(title, "Weight", m.Lattice, mat.Col(nil, c, m.Weights)); err != nil {
 			return nil, err
 		}
 	}
 	return Pictures(panels...)
 }
 
-func latticePanel(title string, lattice som.Lattice, values []float64) (Panel, error) {
-	scale := render.Scale{Low: slices.Min(values), High: slices.Max(values)}
+func latticePanel(title, unit string, lattice som.Lattice, values []float64) (Panel, error) {
+	scale := render.Scale{Low: slices.Min(values), High: slices.Max(values), Unit: unit}
 	if size := math.Abs(scale.Low); scale.High-scale.Low <= 1e-12*size {
 		scale.High += max(size, 1)
 	}

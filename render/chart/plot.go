@@ -114,97 +114,145 @@ func (p *plot) histogram(values []float64, span axis, colour color.NRGBA) {
 	}
 }
 
-// Room for an axis's labels and title.
 const (
-	leftMargin   = 210
-	rightMargin  = 50
-	bottomMargin = 115
-	titleMargin  = 85
-	labelsFrom   = 80 // the part of the left margin that is not for labels
-	tickRoom     = 70
+	rightMargin = 50
+	tickLength  = 10
+	tickRoom    = 70
+	// labelRoom is what lies between an axis and its labels, and beyond them.
+	labelRoom = tickLength + 8
 )
 
-// margin returns the room that a plot of some height needs on its left.
-func (p *plot) margin(c canvas, height int) int {
-	const widest = 420
-	margin, y := leftMargin, p.y
+// yTitle returns the lines of the title beside axes of some height.
+func (p *plot) yTitle(height int, size float64) []string {
+	const overhang = 40
+	return wrapped(p.y.title, height+overhang, size)
+}
+
+// margin returns the room that axes of some height need on their left.
+func (p *plot) margin(width, height int) int {
+	size, y := axisTitleSize(width), p.y
 	y.pad()
-	for _, t := range y.ticks(height / tickRoom) {
-		margin = max(margin, labelsFrom+c.textWidth(t.label, smallText))
+	title := len(p.yTitle(height, size))*lineHeight(size) + tickLength
+	return title + min(widestOf(labelsOf(y.ticks(height/tickRoom)), smallText), width/3) + 2*labelRoom
+}
+
+func axisTitleSize(width int) float64 { return min(titleSize(width), plainText) }
+
+// leastHeight is that of axes whose named rows are clear of each other.
+func (p *plot) leastHeight(width int) (height int) {
+	y := p.y
+	y.pad()
+	for i := 1; i < len(y.names); i++ {
+		above, below := y.names[i-1], y.names[i]
+		room := (textHeight(above.label, width/3, smallText)+textHeight(below.label, width/3, smallText))/2 + 4
+		height = max(height, int(float64(room)/math.Abs(y.share(above.value)-y.share(below.value))))
 	}
-	return min(margin, widest)
+	return height
 }
 
 // ticksAcross returns as many as leave a gap between their labels, and do not run off the page.
 func (f frame) ticksAcross() (ticks []tick) {
 	const gap = 30
-	for n := f.width() / (2 * tickRoom); n >= 1; n-- {
-		ticks = f.x.ticks(n)
-		widest := 0
-		for _, t := range ticks {
-			widest = max(widest, f.textWidth(t.label, smallText))
-		}
-		if len(ticks) < 2 || float64(widest+gap) < float64(f.width())*(f.x.share(ticks[1].value)-f.x.share(ticks[0].value)) {
+	if f.x.names != nil {
+		return f.x.names
+	}
+	for n := max(f.width()/(2*tickRoom), 1); n >= 1; n-- {
+		if ticks = f.x.ticks(n); len(ticks) < 2 || widestOf(labelsOf(ticks), smallText)+gap < f.pitch(ticks) {
 			break
 		}
 	}
+	free := math.MinInt
 	return slices.DeleteFunc(ticks, func(t tick) bool {
 		x, _ := f.at(t.value, 0)
-		return x+f.textWidth(t.label, smallText)/2 > f.right+rightMargin-4
+		half := textWidth(t.label, smallText) / 2
+		if x-half < free || x+half > f.right+rightMargin-4 {
+			return true
+		}
+		free = x + half + gap/2
+		return false
 	})
 }
 
-func (p *plot) draw(c canvas, area box, margin int) {
-	f := frame{c, box{area.left + margin, area.top + 30, area.right - rightMargin, area.bottom - 60}, p.x, p.y}
+// pitch returns the distance across from one tick to the next.
+func (f frame) pitch(ticks []tick) int {
+	if len(ticks) < 2 {
+		return f.width()
+	}
+	return int(float64(f.width()) * (f.x.share(ticks[1].value) - f.x.share(ticks[0].value)))
+}
+
+// draw gives the axes a height, and a margin on their left, from the top of an area. It returns the plot's bottom.
+func (p *plot) draw(c canvas, area box, margin, height int) (bottom int) {
+	const gap = 16
+	f := frame{c, box{left: area.left + margin, top: area.top + gap, right: area.right - rightMargin}, p.x, p.y}
 	f.x.pad()
 	f.y.pad()
-	if p.title != "" {
-		f.top = area.top + titleMargin
-		c.text(c.shortened(p.title, f.width(), titleText), f.left, area.top+titleMargin/2, left, titleText, ink)
+	size := axisTitleSize(area.width())
+	f.top += c.paragraph(p.title, f.box, left, titleSize(area.width())) + gap/2
+	f.top += c.legend(f.box, p.keys()) + gap
+	f.bottom = f.top + height
+
+	across := f.ticksAcross()
+	labelWidth, labelHeight := area.width(), 0
+	if f.x.names != nil {
+		labelWidth = f.pitch(across) - gap
 	}
-	f.top += c.legend(f.box, p.keys())
-	if p.x.title != "" {
-		f.bottom = area.bottom - bottomMargin
-		c.text(p.x.title, (f.left+f.right)/2, area.bottom-32, centre, plainText, ink)
+	for _, t := range across {
+		labelHeight = max(labelHeight, textHeight(t.label, labelWidth, smallText))
 	}
-	c.upright(c.shortened(p.y.title, area.height()-20, plainText), area.left+36, (f.top+f.bottom)/2, plainText)
-	for _, t := range f.y.ticks(f.height() / tickRoom) {
+	beneath := box{left: f.left, top: f.bottom + labelRoom + labelHeight + gap/2, right: f.right}
+	bottom = beneath.top + c.paragraph(p.x.title, beneath, centre, size) + gap
+	for i, line := range p.yTitle(height, size) {
+		c.upright(line, area.left+labelRoom+(2*i+1)*lineHeight(size)/2, f.top+height/2, size)
+	}
+	for _, t := range f.y.ticks(height / tickRoom) {
 		_, y := f.at(f.x.lo, t.value)
-		if p.y.names == nil {
+		if p.y.names == nil || p.y.isLog {
 			c.line(f.left, y, f.right, y, grid, 2)
 		}
-		c.line(f.left-10, y, f.left, y, ink, 2)
-		c.text(c.shortened(t.label, margin-labelsFrom, smallText), f.left-18, y, right, smallText, ink)
+		c.line(f.left-tickLength, y, f.left, y, ink, 2)
+		c.rowLabel(t.label, f.left-labelRoom-area.width()/3, f.left-labelRoom, y)
 	}
-	for _, t := range f.ticksAcross() {
+	for _, t := range across {
 		x, _ := f.at(t.value, f.y.lo)
-		c.line(x, f.bottom, x, f.bottom+10, ink, 2)
-		c.text(t.label, x, f.bottom+34, centre, smallText, ink)
+		c.line(x, f.bottom, x, f.bottom+tickLength, ink, 2)
+		label := box{left: x - labelWidth/2, top: f.bottom + labelRoom}
+		label.right = label.left + labelWidth
+		c.paragraph(t.label, label, centre, smallText)
 	}
 	for _, mark := range p.marks {
 		mark(f)
 	}
 	c.line(f.left, f.top, f.left, f.bottom, ink, 2)
 	c.line(f.left, f.bottom, f.right, f.bottom, ink, 2)
+	return bottom
 }
 
-const pageWidth = 1600
-
-// stack returns a figure of plots one above another, each of the given height on a page of the usual width.
+// stack returns a figure of plots one above another, whose axes have the given height on a page of the usual width.
 func stack(usualHeight int, plots ...*plot) *Figure {
-	return flowing(func(width int) *Figure {
-		const lowest = 480
-		height := max(usualHeight*width/pageWidth, min(usualHeight, lowest))
-		return &Figure{width: width, height: height * len(plots), draw: func(c canvas) {
-			margin := 0
-			for _, p := range plots {
-				margin = max(margin, p.margin(c, height))
-			}
-			for i, p := range plots {
-				p.draw(c, box{0, i * height, width, (i + 1) * height}, margin)
-			}
-		}}
+	return flowing(func(c canvas, width int) int {
+		const lowest = 320
+		return c.plots(plots, 1, width, max(usualHeight*width/pageWidth, min(usualHeight, lowest)))
 	})
+}
+
+// plots draws some abreast, with their axes in line, and returns the height that they took.
+func (c canvas) plots(plots []*plot, abreast, width, height int) (bottom int) {
+	width /= abreast
+	margin := 0
+	for _, p := range plots {
+		height = max(height, p.leastHeight(width))
+	}
+	for _, p := range plots {
+		margin = max(margin, p.margin(width, height))
+	}
+	for line := range slices.Chunk(plots, abreast) {
+		top := bottom
+		for i, p := range line {
+			bottom = max(bottom, p.draw(c, box{left: i * width, top: top, right: (i + 1) * width}, margin, height))
+		}
+	}
+	return bottom
 }
 
 // count returns n consecutive numbers.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"image"
 	"slices"
 	"strings"
 
@@ -26,7 +25,7 @@ func Shepard(f *metrics.Fidelity) (*Figure, error) {
 	p.x.include(0)
 	p.y.include(0)
 	p.scatter(f.Spectral, f.Embedded, colours.Series(0))
-	return stack(1200, p), nil
+	return stack(1000, p), nil
 }
 
 // TradeOff charts a sweep's SOMs by their two errors, and joins those that no other beats in both.
@@ -64,27 +63,19 @@ func TradeOff(trials somrpm.Trials) (*Figure, error) {
 		series = append(series, slices.Index(p.legend, sizeSetting(t)))
 	}
 	p.marks = append(p.marks, func(f frame) {
-		var taken []image.Rectangle
+		const radius = 10
+		var taken crowd
 		for i, t := range trials {
 			px, py := f.at(t.QuantisationError, t.TopographicError)
-			f.dot(px, py, 10, colours.Series(series[i]))
-			taken = append(taken, image.Rect(px-10, py-10, px+10, py+10))
+			taken.dot(f.canvas, px, py, radius, colours.Series(series[i]))
 		}
 		for i, t := range trials {
-			px, py := f.at(t.QuantisationError, t.TopographicError)
-			width := f.textWidth(labels[i], tinyText)
-			for _, x := range []int{px + 16, px - 16 - width} {
-				place := image.Rect(x, py-12, x+width, py+12)
-				if x > f.left && x+width < f.right+rightMargin && !slices.ContainsFunc(taken, place.Overlaps) &&
-					(i == 0 || t.Errors != trials[i-1].Errors) {
-					f.text(labels[i], x, py, left, tinyText, ink)
-					taken = append(taken, place)
-					break
-				}
+			if px, py := f.at(t.QuantisationError, t.TopographicError); i == 0 || t.Errors != trials[i-1].Errors {
+				taken.labelBeside(f, labels[i], px, py)
 			}
 		}
 	})
-	return stack(1100, p), nil
+	return stack(860, p), nil
 }
 
 // ContactSheet shows each of a sweep's maps, under the settings that vary.

@@ -19,7 +19,6 @@ type raster struct {
 	size  image.Point // in dots
 	zoom  float64     // dots to a figure's unit
 	marks []mark
-	ruler *drawing.RasterGraphicContext
 	err   error // the first in painting
 }
 
@@ -48,7 +47,7 @@ func (b band) meets(r reach) bool {
 }
 
 func (f *Figure) raster() *raster {
-	r := &raster{zoom: cmp.Or(f.zoom, 1), ruler: drawing.NewRasterGraphicContext(&image.RGBA{})}
+	r := &raster{zoom: cmp.Or(f.zoom, 1)}
 	r.size = image.Pt(int(r.dots(f.width)), int(r.dots(f.height)))
 	f.draw(canvas{r})
 	return r
@@ -143,7 +142,7 @@ func (r *raster) write(l lettering) {
 	const tallestGlyph = 2 // in units to a point of the font's size
 	end := l.start
 	if l.isUpright {
-		end.Y -= r.measure(l.text, l.size)
+		end.Y -= textWidth(l.text, l.size)
 	}
 	r.add(r.reachOf(tallestGlyph*l.size, l.start, end), func(b band) {
 		x, y := r.dots(l.start.X), r.dots(l.start.Y)
@@ -160,11 +159,4 @@ func (r *raster) write(l lettering) {
 		r.err = cmp.Or(r.err, err)
 		b.Fill()
 	})
-}
-
-func (r *raster) measure(text string, size float64) int {
-	r.ruler.SetFont(chartdraw.GetDefaultFont())
-	r.ruler.SetFontSize(size)
-	_, _, width, _, _ := r.ruler.GetStringBounds(text) // painting the text reports any failure
-	return int(math.Ceil(width))
 }

@@ -8,7 +8,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/internal/colours"
@@ -42,7 +41,7 @@ func ClassMapOf(s *study.Segments, image *somrpm.Image, only ...string) (Image, 
 			return Image{}, fmt.Errorf("there is no segment %q, only %q", name, s.Names)
 		}
 	}
-	shown := Image{Title: image.Name(), Info: image.Info()}
+	shown := Image{Sample: sampleOf(image.Info()), Title: "Segments", Info: image.Info()}
 	palette := make([]color.NRGBA, len(s.Names))
 	for i, name := range s.Names {
 		if len(only) == 0 || slices.Contains(only, name) {
@@ -72,7 +71,7 @@ func Evidence(s *study.Segments) (*Figure, error) {
 		silhouettes, explained = append(silhouettes, t.Silhouette), append(explained, t.Explained)
 	}
 	upper := &plot{
-		title: "How distinct the segments are (ringed: the count chosen)",
+		title: "How distinct the segments are (circled: the count chosen)",
 		x:     axis{whole: true},
 		y:     axis{title: "Silhouette"},
 	}
@@ -80,7 +79,7 @@ func Evidence(s *study.Segments) (*Figure, error) {
 	upper.ring(counts, silhouettes, s.Segmentation.Common)
 	upper.curve(counts, silhouettes, colours.Series(0))
 	lower.curve(counts, explained, colours.Series(0))
-	return stack(560, upper, lower), nil
+	return stack(400, upper, lower), nil
 }
 
 func distinctness(s *segment.Segmentation) *Figure {
@@ -89,13 +88,13 @@ func distinctness(s *segment.Segmentation) *Figure {
 		counts, heights = append(counts, float64(t.Count)), append(heights, t.Distinctness)
 	}
 	p := &plot{
-		title: "How distinct the last material is (ringed: the count found)",
-		x:     axis{title: "Materials", whole: true}, y: axis{title: "Distance, over the sample's spread"},
+		title: "How distinct the last material is (circled: the count found)",
+		x:     axis{title: "Materials", whole: true}, y: axis{title: "Distance / spread of the sample"},
 	}
 	p.y.include(0)
 	p.ring(counts, heights, s.Found)
 	p.curve(counts, heights, colours.Series(0))
-	return stack(900, p)
+	return stack(700, p)
 }
 
 // ring marks the point of one count, if there is one.
@@ -115,7 +114,7 @@ func Shares(s *study.Shares) (*Figure, error) {
 		return nil, errors.New("there are no shares to chart")
 	}
 	const barHeight, mostApart = 34, 40
-	p := &plot{title: "Shares of the pixels", legend: s.Names, hues: s.Colours, x: axis{title: "Per cent"}}
+	p := &plot{title: "Composition of each sample", legend: s.Names, hues: s.Colours, x: axis{title: "Pixels (%)"}}
 	isOverfull := func(image study.ImageShares) bool {
 		sum := 0
 		for _, n := range image.Pixels {
@@ -140,7 +139,7 @@ func Shares(s *study.Shares) (*Figure, error) {
 		}
 	}
 	bars := len(s.Images) * (rows + 1)
-	return stack(300+10*len(s.Names)+barHeight*min(bars, mostApart)+barHeight/2*max(bars-mostApart, 0), p), nil
+	return stack(80+barHeight*min(bars, mostApart)+barHeight/2*max(bars-mostApart, 0), p), nil
 }
 
 // Markers charts some groups' best markers as a heat map of each one's effect against the rest.
@@ -159,29 +158,21 @@ func Markers(groups []Key, contrasts []roi.Contrast, basis string) (*Figure, err
 		return best
 	}
 	slices.SortStableFunc(channels, func(a, b int) int { return cmp.Compare(owner(a), owner(b)) })
-	const leftEdge, topEdge, cellHeight, labelRoom = 330, 100, 56, 230
-	cellWidth := max((pageWidth-leftEdge-40)/len(channels), 44)
-	bottom := topEdge + cellHeight*len(groups)
-	return &Figure{width: leftEdge + cellWidth*len(channels) + 40, height: bottom + labelRoom, draw: func(c canvas) {
-		c.text("Markers: Cohen's d against the rest, "+basis, leftEdge, 48, left, titleText, ink)
-		for i, contrast := range contrasts {
-			y := topEdge + i*cellHeight
-			c.fill(box{leftEdge - 34, y + 16, leftEdge - 12, y + 38}, groups[i].Colour)
-			c.text(c.shortened(groups[i].Name, leftEdge-60, smallText), leftEdge-46, y+cellHeight/2, right, smallText, ink)
-			for j, channel := range channels {
-				c.effectCell(box{leftEdge + j*cellWidth, y, leftEdge + (j+1)*cellWidth, y + cellHeight}, contrast[channel].Size)
-			}
-		}
-		for j, channel := range channels {
-			label := c.shortened(sheet.ShortLabel(contrasts[0][channel].Label), labelRoom-30, smallText)
-			c.upright(label, leftEdge+j*cellWidth+cellWidth/2, bottom+14+c.textWidth(label, smallText)/2, smallText)
-		}
-	}}, nil
+	const cellHeight = 56
+	m := matrix{
+		title: "Markers: Cohen's d against the rest, " + basis, rows: groups,
+		widestCell: roomyCell - 1, cellHeight: cellHeight,
+		cell: func(c canvas, b box, i, j int) { c.effectCell(b, contrasts[i][channels[j]].Size) },
+	}
+	for _, channel := range channels {
+		m.columns = append(m.columns, sheet.ShortLabel(contrasts[0][channel].Label))
+	}
+	return flowing(m.draw), nil
 }
 
 // effectCell is orange for a positive effect and blue for a negative one, and at its deepest for a d of 3.
 func (c canvas) effectCell(b box, size float64) {
-	const deepest, textSize = 3, 14
+	const deepest = 3
 	hue, strength, letters := colours.Series(1), min(math.Abs(size)/deepest, 1), ink
 	if size < 0 {
 		hue = colours.Series(0)
@@ -190,8 +181,8 @@ func (c canvas) effectCell(b box, size float64) {
 		letters = paper
 	}
 	c.fill(box{b.left + 1, b.top + 1, b.right - 1, b.bottom - 1}, tint(hue, 0.03+0.97*strength))
-	text := strings.Replace(strconv.FormatFloat(min(max(size, -99), 99), 'f', 1, 64), "-", "−", 1)
-	c.text(text, (b.left+b.right)/2, (b.top+b.bottom)/2, centre, textSize, letters)
+	text := typeset(strconv.FormatFloat(min(max(size, -99), 99), 'f', 1, 64))
+	c.text(text, (b.left+b.right)/2, (b.top+b.bottom)/2, centre, smallText, letters)
 }
 
 // ClassConfusion charts how cross-validation classified each class's examples.
@@ -200,5 +191,5 @@ func ClassConfusion(s *study.Segments) (*Figure, error) {
 		return nil, errors.New("there is no classification to chart")
 	}
 	overall, _ := s.Accuracy()
-	return confusion(s.Names, s.Segmentation.Confusion, overall, "Classified as"), nil
+	return flowing(confusion(s.Names, s.Segmentation.Confusion, overall).draw), nil
 }

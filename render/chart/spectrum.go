@@ -30,7 +30,6 @@ func Spectra(spectra ...*roi.Spectrum) (*Figure, error) {
 
 // LogSpectra is Spectra on a logarithmic axis of up to six decades.
 func LogSpectra(spectra ...*roi.Spectrum) (*Figure, error) {
-	const mostDecades = 6
 	least, most := math.Inf(1), 0.0
 	for _, s := range spectra {
 		for c := 0; s != nil && c < min(len(s.Mean), len(s.StdDev)); c++ {
@@ -39,17 +38,8 @@ func LogSpectra(spectra ...*roi.Spectrum) (*Figure, error) {
 			}
 		}
 	}
-	if most == 0 {
-		least, most = 1, 1
-	}
-	top := math.Ceil(math.Log10(most))
-	bottom := max(math.Ceil(math.Log10(least))-1, top-mostDecades)
-	y := axis{title: "Mean (pale: + 1 SD), log"}
-	for decade := bottom; decade <= top; decade++ {
-		y.names = append(y.names, tick{decade - bottom, brief(math.Pow(10, decade))})
-	}
-	y.include(0, top-bottom)
-	return chartSpectra(spectra, y, func(v float64) float64 { return max(math.Log10(max(v, 0))-bottom, 0) })
+	y, height := logAxis("Mean (pale: + 1 SD), log", least, most)
+	return chartSpectra(spectra, y, height)
 }
 
 func checkSpectra(spectra []*roi.Spectrum) error {
@@ -99,7 +89,7 @@ func chartSpectra(spectra []*roi.Spectrum, y axis, height func(float64) float64)
 			p.y = y
 		}
 	}
-	return stack(max(800/len(plots), 520), plots...), nil
+	return stack(max(600/len(plots), 340), plots...), nil
 }
 
 // Difference charts one mean spectrum less another.
@@ -111,19 +101,30 @@ func Difference(a, b *roi.Spectrum) (*Figure, error) {
 		return nil, errors.New("the spectra have different channels")
 	}
 	p := &plot{title: a.Name + " minus " + b.Name + ", as measured", y: axis{title: "Difference of the means"}}
-	p.signed(floats.SubTo(make([]float64, len(a.Mean)), a.Mean, b.Mean), a)
-	return stack(800, p), nil
+	standardErrors := make([]float64, len(a.Mean))
+	for c := range standardErrors {
+		standardErrors[c] = math.Hypot(standardError(a, c), standardError(b, c))
+	}
+	p.signed(floats.SubTo(make([]float64, len(a.Mean)), a.Mean, b.Mean), standardErrors, a)
+	return stack(600, p), nil
 }
 
-// signed draws a value of either sign for each of a spectrum's channels.
-func (p *plot) signed(y []float64, s *roi.Spectrum) {
-	sizes := make([]float64, len(y))
-	for c, v := range y {
-		sizes[c] = math.Abs(v)
-	}
+func standardError(s *roi.Spectrum, channel int) float64 {
+	return s.StdDev[channel] / math.Sqrt(float64(max(s.Pixels, 1)))
+}
+
+// signed draws a value of either sign for each of a spectrum's channels. Their standard errors may be nil.
+func (p *plot) signed(y, standardErrors []float64, s *roi.Spectrum) {
 	x, isContinuous := p.channels(s), spectral.IsContinuous(s.Labels, s.Mean)
 	p.spectrum(x, y, colours.Series(0), isContinuous)
-	p.labelPeaks(x, y, s, spectral.Features(sizes, isContinuous))
+	heights := slices.Clone(y)
+	for c := 0; c < len(y) && isContinuous; c++ { // so that a trough is a feature too
+		heights[c] = math.Abs(y[c])
+	}
+	isNoise := func(c int) bool {
+		return standardErrors != nil && math.Abs(y[c]) < spectral.NoiseReach(len(y))*standardErrors[c]
+	}
+	p.labelPeaks(x, y, s, slices.DeleteFunc(spectral.Features(heights, isContinuous), isNoise))
 }
 
 func (p *plot) spectrum(x, y []float64, colour color.NRGBA, isContinuous bool) {
@@ -166,25 +167,23 @@ func (p *plot) stems(x, y []float64, colour color.NRGBA) {
 
 // labelPeaks names the first few of some channels, each once, wherever a label would hide no other label or peak.
 func (p *plot) labelPeaks(x, y []float64, s *roi.Spectrum, channels []int) {
-	const most, size = 12, tinyText
-	room := 0.08 * (p.y.hi - p.y.lo)
+	const most, longest, gap = 12, 240, 18
+	room := 0.1 * (p.y.hi - p.y.lo)
 	p.y.include(p.y.hi + room)
 	if p.y.lo < 0 {
 		p.y.include(p.y.lo - room)
 	}
 	p.marks = append(p.marks, func(f frame) {
-		var taken []image.Rectangle
+		var taken crowd
 		var said []string
 		for _, c := range channels[:min(most, len(channels))] {
 			px, tip := f.at(x[c], y[c])
 			_, base := f.at(x[c], min(max(0, f.y.lo), f.y.hi))
-			label := f.shortened(sheet.ShortLabel(s.Label(c)), 240, size)
-			half, py := f.textWidth(label, size)/2, tip-int(math.Copysign(16, y[c]))
-			middle := min(max(px, f.left+half+6), f.right-half)
-			place := image.Rect(middle-half-5, py-14, middle+half+5, py+14)
-			if max(tip-base, base-tip) > 8 && !slices.ContainsFunc(taken, place.Overlaps) && !slices.Contains(said, label) {
-				f.text(label, middle, py, centre, size, ink)
-				taken, said = append(taken, place), append(said, label)
+			label := shortened(sheet.ShortLabel(s.Label(c)), longest, smallText)
+			width, py := textWidth(label, smallText), tip-int(math.Copysign(gap, y[c]))
+			start := min(max(px-width/2, f.left+6), f.right-width-6)
+			if max(tip-base, base-tip) > 8 && !slices.Contains(said, label) && taken.label(f.canvas, label, start, py, f.box) {
+				said = append(said, label)
 			}
 			taken = append(taken, image.Rect(px-1, tip, px+1, base))
 		}

@@ -30,7 +30,7 @@ func Errors(m *som.Model) (*Figure, error) {
 		upper.title += fmt.Sprintf(", measured on %d pixels", som.HistorySamples)
 	}
 	lower.y.include(0)
-	return stack(560, upper, lower), nil
+	return stack(400, upper, lower), nil
 }
 
 // FlatEnergy charts the energy of an RPM's flat stage by iteration.
@@ -58,5 +58,5 @@ func energy(stage string, rigidity float64, energies []float64) (*Figure, error)
 		x:     axis{title: "Iteration", whole: true}, y: axis{title: "Energy"},
 	}
 	p.curve(count(0, len(energies)), energies, colours.Series(0))
-	return stack(900, p), nil
+	return stack(700, p), nil
 }

@@ -48,7 +48,7 @@ func (f *Figure) svgSize() string {
 	if f.zoom == 0 {
 		return fmt.Sprintf(`width="%d" height="%d"`, f.width*2/5, f.height*2/5)
 	}
-	millimetres := 1000 * metresPerInch * f.zoom / f.dpi
+	millimetres := 1000 * metresPerInch * f.inches / float64(f.width)
 	return fmt.Sprintf(`width="%.1fmm" height="%.1fmm"`, millimetres*float64(f.width), millimetres*float64(f.height))
 }
 
@@ -88,23 +88,14 @@ func (v *vector) picture(place box, picture image.Image) {
 	v.overlays = append(v.overlays, overlay{place, picture})
 }
 
-func (v *vector) useFont(size float64) {
+func (v *vector) write(l lettering) {
 	v.ResetStyle()
 	v.SetFont(chartdraw.GetDefaultFont())
-	v.SetFontSize(size)
-}
-
-func (v *vector) write(l lettering) {
-	v.useFont(l.size)
+	v.SetFontSize(l.size)
 	v.SetFontColor(drawing.Color(l.colour))
 	if l.isUpright {
 		v.SetTextRotation(upwards)
 		defer v.ClearTextRotation()
 	}
 	v.Text(l.text, l.start.X, l.start.Y)
-}
-
-func (v *vector) measure(text string, size float64) int {
-	v.useFont(size)
-	return v.MeasureText(text).Width()
 }

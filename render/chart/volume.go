@@ -5,8 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"image"
-	"image/color"
+	"math"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"gonum.org/v1/gonum/floats"
@@ -17,10 +18,11 @@ import (
 
 // A block is a volume as it is drawn.
 type block struct {
-	Image
+	info   hyperspectral.Info
 	counts [3]int     // of rows, columns and depths
 	steps  [3]float64 // along each, stretched
-	note   string     // of how the depth is drawn
+	// extent says how deep it is, and aspect how that is drawn, unless it is to scale.
+	extent, aspect string
 }
 
 const (
@@ -29,49 +31,46 @@ const (
 	depthAxis
 )
 
-// newBlock keeps the true proportions, unless the volume would then be a sliver, as a depth profile's often is.
 func newBlock(im Image) (block, error) {
-	const thinnest, thickest, stretchedTo = 1.0 / 8, 4, 0.5
 	if err := im.check(); err != nil {
 		return block{}, err
 	}
-	info := im.Info
-	if !info.Shape.IsVolume() {
-		return block{}, fmt.Errorf("a %v image is not a volume", info.Shape)
+	if !im.Info.Shape.IsVolume() {
+		return block{}, fmt.Errorf("a %v image is not a volume", im.Info.Shape)
 	}
+	return blockOf(im.Info), nil
+}
+
+// blockOf keeps a volume's true proportions, unless it would then be a sliver, as a depth profile's often is.
+func blockOf(info hyperspectral.Info) block {
+	const thinnest, thickest = 0.25, 2
 	width := cmp.Or(info.PixelSize, 1)
-	b := block{Image: im, counts: [3]int(info.Shape), steps: [3]float64{cmp.Or(info.PixelHeight, width), width, width}}
+	b := block{
+		info: info, counts: [3]int(info.Shape), steps: [3]float64{cmp.Or(info.PixelHeight, width), width, width},
+		extent: fmt.Sprint(info.Shape[depthAxis], " slices deep"), aspect: "Depth not to scale",
+	}
+	if info.PixelDepth > 0 {
+		b.extent = metres(info.PixelDepth*float64(b.counts[depthAxis])) + " deep"
+	}
 	isKnown := info.PixelSize > 0 && info.PixelDepth > 0
 	if isKnown {
-		b.steps[depthAxis] = info.PixelDepth
+		b.steps[depthAxis], b.aspect = info.PixelDepth, ""
 	}
-	stretch := 1.0
-	if ratio := b.length(depthAxis) / max(b.length(rowAxis), b.length(colAxis)); ratio < thinnest {
-		stretch = roundDown(stretchedTo / ratio)
-	} else if ratio > thickest {
-		stretch = roundDown(1 / stretchedTo / ratio)
+	if ratio := b.length(depthAxis) / max(b.length(rowAxis), b.length(colAxis)); ratio < thinnest || ratio > thickest {
+		stretch := roundDown(1 / ratio)
+		if b.steps[depthAxis] *= stretch; isKnown {
+			b.aspect = "Depth drawn ×" + brief(stretch)
+		}
 	}
-	b.note = fmt.Sprint(b.counts[depthAxis], " slices deep")
-	if isKnown {
-		b.note = metres(b.length(depthAxis)) + " deep"
-	}
-	if isKnown && stretch != 1 {
-		b.note += ", drawn ×" + brief(stretch)
-	}
-	b.steps[depthAxis] *= stretch
-	return b, nil
+	return b
 }
 
 func (b block) length(axis int) float64 { return b.steps[axis] * float64(b.counts[axis]) }
 
-func (b block) colour(at [3]int) color.NRGBA {
-	return b.Colours((at[rowAxis]*b.counts[colAxis]+at[colAxis])*b.counts[depthAxis] + at[depthAxis])
-}
-
 // through returns the middle of the volume, moved onto a slice if one is given.
 func (b block) through(slice hyperspectral.Slice) ([3]int, error) {
 	at := [3]int{b.counts[rowAxis] / 2, b.counts[colAxis] / 2, b.counts[depthAxis] / 2}
-	if _, err := slicing.PlaneOf(b.Info.Shape, slice); err != nil || slice == (hyperspectral.Slice{}) {
+	if _, err := slicing.PlaneOf(b.info.Shape, slice); err != nil || slice == (hyperspectral.Slice{}) {
 		return at, err
 	}
 	axes := []hyperspectral.Axis{hyperspectral.Row, hyperspectral.Col, hyperspectral.Depth}
@@ -79,26 +78,63 @@ func (b block) through(slice hyperspectral.Slice) ([3]int, error) {
 	return at, nil
 }
 
-// section paints the plane through a place in which two axes run across and down.
-func (b block) section(title string, at [3]int, across, down int) Panel {
-	picture := image.NewNRGBA(image.Rect(0, 0, b.counts[across], b.counts[down]))
-	for y := range b.counts[down] {
-		for x := range b.counts[across] {
-			at[across], at[down] = x, y
-			picture.SetNRGBA(x, y, b.colour(at))
-		}
+// upright returns what turns the painting of a section, so that its depth runs down an axis. It is nil for a depth.
+func (b block) upright(slice hyperspectral.Slice) func(Panel) Panel {
+	across := colAxis
+	if slice.Axis == hyperspectral.Col {
+		across = rowAxis
+	} else if slice.Axis != hyperspectral.Row {
+		return nil
 	}
-	return Panel{
-		Title: title, Picture: picture, Scale: b.Scale,
-		PixelSize: b.steps[across], PixelHeight: b.steps[down], unitless: b.Info.PixelSize == 0,
+	return func(p Panel) Panel {
+		p = p.rearranged(image.Pt(b.counts[across], b.counts[depthAxis]), func(x, y int) image.Point { return image.Pt(y, x) })
+		p.PixelSize, p.PixelHeight, p.unitless = b.steps[across], b.steps[depthAxis], b.info.PixelSize == 0
+		side, step := depthScale(b.info.PixelDepth, b.counts[depthAxis])
+		if side.hi = step * float64(b.counts[depthAxis]); side.whole { // a slice's number is at its middle
+			side.lo, side.hi = -0.5, side.hi-0.5
+		}
+		p.side, p.note = &side, b.aspect
+		return p
 	}
 }
 
-func (b block) depthName(depth int) string {
-	if b.Info.PixelDepth == 0 || depth == 0 {
-		return fmt.Sprint("Depth ", depth)
+// depthScale returns an empty axis for some slices whose step is in metres, or 0, and that step in the axis's unit.
+func depthScale(step float64, depths int) (axis, float64) {
+	if step <= 0 {
+		return axis{title: "Depth (slices)", whole: true}, 1
 	}
-	return fmt.Sprintf("Depth %d (%s)", depth, metres(float64(depth)*b.Info.PixelDepth))
+	inUnits, prefix := humanize.ComputeSI(step * float64(depths))
+	return axis{title: "Depth (" + prefix + "m)"}, inUnits / float64(depths)
+}
+
+func (b block) sliceName(slice hyperspectral.Slice) string {
+	switch {
+	case slice.Axis == hyperspectral.Row:
+		return fmt.Sprint("row ", slice.Index)
+	case slice.Axis == hyperspectral.Col:
+		return fmt.Sprint("column ", slice.Index)
+	case b.info.PixelDepth == 0 || slice.Index == 0:
+		return fmt.Sprint("depth ", slice.Index)
+	}
+	return fmt.Sprintf("depth %d (%s)", slice.Index, metres(float64(slice.Index)*b.info.PixelDepth))
+}
+
+// planes shows some slices of a volume at one scale, under its title and over its legend.
+func (b block) planes(volume Image, shown ...hyperspectral.Slice) (*Figure, error) {
+	sheet := Sheet{Title: ofSample(volume.Sample, volume.Title+volume.Treatment), OneScale: true}
+	for _, slice := range shown {
+		panel, err := volume.Panel(slice)
+		if err != nil {
+			return nil, err
+		}
+		if panel.PixelSize == 0 {
+			panel.PixelSize, panel.PixelHeight, panel.unitless = b.steps[colAxis], b.steps[rowAxis], true
+		}
+		name := b.sliceName(slice)
+		panel.Title, sheet.Legend, panel.Legend = strings.ToUpper(name[:1])+name[1:], panel.Legend, nil
+		sheet.Panels = append(sheet.Panels, panel)
+	}
+	return sheet.Figure()
 }
 
 // Sections shows three planes of a volume at one scale, with depth running down.
@@ -112,11 +148,9 @@ func Sections(volume Image, slice hyperspectral.Slice) (*Figure, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Sheet{OneScale: true, Legend: b.Legend, Panels: []Panel{
-		b.section(b.depthName(at[depthAxis]), at, colAxis, rowAxis),
-		b.section(fmt.Sprintf("Row %d: %s", at[rowAxis], b.note), at, colAxis, depthAxis),
-		b.section(fmt.Sprintf("Column %d: %s", at[colAxis], b.note), at, rowAxis, depthAxis),
-	}}.Figure()
+	return b.planes(volume, hyperspectral.Slice{Axis: hyperspectral.Depth, Index: at[depthAxis]},
+		hyperspectral.Slice{Axis: hyperspectral.Row, Index: at[rowAxis]},
+		hyperspectral.Slice{Axis: hyperspectral.Col, Index: at[colAxis]})
 }
 
 // DepthSheet shows up to twelve evenly spaced depths of a volume.
@@ -126,27 +160,42 @@ func DepthSheet(volume Image) (*Figure, error) {
 	if err != nil {
 		return nil, err
 	}
-	sheet, depths := Sheet{Legend: b.Legend}, b.counts[depthAxis]
-	shown := min(depths, most)
+	depths := b.counts[depthAxis]
+	shown := make([]hyperspectral.Slice, min(depths, most))
 	for i := range shown {
-		depth := i * (depths - 1) / max(shown-1, 1)
-		sheet.Panels = append(sheet.Panels, b.section(b.depthName(depth), [3]int{depthAxis: depth}, colAxis, rowAxis))
+		shown[i].Index = i * (depths - 1) / max(len(shown)-1, 1)
 	}
-	return sheet.Figure()
+	return b.planes(volume, shown...)
 }
 
 // DepthCurves charts some named curves against depth, which is in slices if the step, in metres, is 0.
 func DepthCurves(title, quantity string, step float64, keys []Key, curves [][]float64) (*Figure, error) {
+	return depthCurves(&plot{title: title, y: axis{title: quantity}}, step, keys, curves)
+}
+
+// LogDepthCurves is DepthCurves on a logarithmic axis of up to six decades. Lower values lie along its foot.
+func LogDepthCurves(title, quantity string, step float64, keys []Key, curves [][]float64) (*Figure, error) {
+	least, most := math.Inf(1), 0.0
+	for _, v := range slices.Concat(curves...) {
+		if v > 0 {
+			least, most = min(least, v), max(most, v)
+		}
+	}
+	y, height := logAxis(quantity, least, most)
+	heights := make([][]float64, len(curves))
+	for i, curve := range curves {
+		for _, v := range curve {
+			heights[i] = append(heights[i], height(v))
+		}
+	}
+	return depthCurves(&plot{title: title, y: y}, step, keys, heights)
+}
+
+func depthCurves(p *plot, step float64, keys []Key, curves [][]float64) (*Figure, error) {
 	if len(curves) == 0 || len(keys) != len(curves) {
 		return nil, errors.New("there are no named curves to chart")
 	}
-	p := &plot{title: title, x: axis{title: "Depth (slices)", whole: true}, y: axis{title: quantity}}
-	if step > 0 {
-		deepest := step * float64(len(curves[0]))
-		inUnits, prefix := humanize.ComputeSI(deepest)
-		p.x, step = axis{title: "Depth (" + prefix + "m)"}, step*inUnits/deepest
-	}
-	step = cmp.Or(step, 1)
+	p.x, step = depthScale(step, len(curves[0]))
 	p.x.include(-0.1 * step)
 	p.y.include(0)
 	for i, curve := range curves {
@@ -155,5 +204,5 @@ func DepthCurves(title, quantity string, step float64, keys []Key, curves [][]fl
 		p.legend, p.hues = append(p.legend, keys[i].Name), append(p.hues, keys[i].Colour)
 		p.curve(depths, curve, keys[i].Colour)
 	}
-	return stack(900+40*(len(keys)/4), p), nil
+	return stack(660, p), nil
 }
