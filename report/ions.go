@@ -46,7 +46,7 @@ func readIons(
 }
 
 func ionImage(formula ions.Formula, cube hyperspectral.Info, read ions.Image, treatment string) chart.Image {
-	image := chart.Heat(formula.Title(), cube, read.Values, read.Scale)
+	image := chart.Heat(formula.Caption(), cube, read.Values, read.Scale)
 	if image.Treatment = treatment; formula.Normalised {
 		image.Treatment += ", normalised"
 	}

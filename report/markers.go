@@ -37,15 +37,20 @@ type markerSet struct {
 	basis     hyperspectral.Steps
 }
 
-// marked names the group among whose markers a channel ranks highest.
+// marked names the group that a channel marks best. Being high in one counts for more than being low in any.
 func (set markerSet) marked(channel int) (name string) {
 	best := math.MaxInt
 	for i, contrast := range set.contrasts {
 		rank := slices.IndexFunc(contrast.Markers(), func(m roi.Marker) bool { return m.Channel == channel })
-		if rank >= 0 && rank < best {
-			if best, name = rank, set.groups[i].Name; contrast[channel].Size < 0 {
-				name = "Low in " + name
-			}
+		if rank < 0 {
+			continue
+		}
+		own := set.groups[i].Name
+		if contrast[channel].Size < 0 {
+			own, rank = "Low in "+own, rank+len(contrast)
+		}
+		if rank < best {
+			name, best = own, rank
 		}
 	}
 	return name
@@ -103,9 +108,9 @@ func (fs *Files) markers(
 
 // A markerIon is what the figures need of an ion's image, which is much less than its values.
 type markerIon struct {
-	title, treatment string
-	panel            chart.Panel
-	depthMeans       []float64 // of a volume
+	heading, title, treatment string
+	panel                     chart.Panel
+	depthMeans                []float64 // of a volume
 }
 
 // paintIons returns some channels of each cube. It reads as many at a time as the memory limit allows.
@@ -147,6 +152,7 @@ func paintIons(
 				if err != nil {
 					return nil, err
 				}
+				ion.heading = formulas[j].Title() + image.Treatment
 				all[i] = append(all[i], ion)
 			}
 		}
@@ -189,7 +195,7 @@ func (fs *Files) ionDepths(name string, s sample, read func(context.Context) ([]
 		var headings []string
 		var curves [][]float64
 		for _, ion := range ions {
-			headings, curves = append(headings, ion.title+ion.treatment), append(curves, ion.depthMeans)
+			headings, curves = append(headings, ion.heading), append(curves, ion.depthMeans)
 		}
 		return export.Depths(w, s.Info, headings, curves)
 	})

@@ -187,7 +187,7 @@ func TestAStudyOfFormat2GivesTheSameResults(t *testing.T) {
 		if table.String() != read(path("map.csv")) {
 			t.Errorf("the export is\n%.400s", &table)
 		}
-		if got := fmt.Sprint(study.Kept(m).Names, study.Kept(m).Colours); got != "[class 3 ink no segment] [{0 114 178 255} {213 94 0 255} {232 232 232 255}]" {
+		if got := fmt.Sprint(study.Kept(m).Names, study.Kept(m).Colours); got != "[class 3 ink no segment] [{0 114 178 255} {213 94 0 255} {0 0 0 255}]" {
 			t.Errorf("the segments are %s", got)
 		}
 		scores := testkit.Must(novelty.Score(t.Context(), m, testkit.Must(cubefile.Open(path("right.npy")))))

@@ -169,19 +169,28 @@ func TestOutputsOfADeepVolumeWithABaseline(t *testing.T) {
 	r.checkPixelTable(t, "pixels.csv", r.palette, nil)
 
 	ion := kit.ReadFigure(t, "drawn/ion-1850.svg").Panels(1)[0]
-	kit.WantEqual(t, "the ion's title", ion.Title, "Channel 1850, corrected, depth 30")
+	kit.WantEqual(t, "the ion's title", ion.Title, "core: Channel 1850, corrected, depth 30")
 	if top := kit.Number(ion.Ends[1]); top < height/4 || top > baseline/2 {
 		t.Errorf("the scale ends at %v, for a band of %d above a baseline of %d", top, height, baseline)
 	}
 
 	colours := im.coloured(r.palette, everyPixel)
 	section := kit.ReadFigure(t, "drawn/sections.svg").Panels(3)[1]
-	kit.WantEqual(t, "a section's title", section.Title, "Row 2: 45 slices deep")
-	kit.WantNear(t, "a section's depth over its width", section.Extent().Y/section.Extent().X, 1.5, 0.5)
+	kit.WantEqual(t, "a section's title", []any{section.Title, section.Beneath, section.Side.Title},
+		"[Row 2 [Depth not to scale] Depth (slices)]")
+	top, bottom := section.Bounds()
+	kit.WantAllNear(t, "its depths", []float64{section.Side.Value(top.Y), section.Side.Value(bottom.Y)},
+		[]float64{-0.5, depths - 0.5}, section.Side.Precision())
+	kit.WantNear(t, "a section's depth over its width", section.Extent().Y/section.Extent().X, 0.7, 0.3)
 	for i, panel := range kit.ReadFigure(t, "drawn/depth-sheet.svg").Panels(12) {
 		kit.WantEqual(t, "a depth's title", panel.Title, fmt.Sprint("Depth ", 4*i))
-		im.wantPlane(panel, [3]int{2: 4 * i}, 1, 0, 1, colours)
+		im.wantMap(t, panel, colours)
 	}
+
+	// Each depth of flat layers is one colour, so the main figure is a section.
+	succeed(t, "render out/model.npz -o whole --svg --dpi 30")
+	main := kit.ReadFigure(t, "whole/similarity-figure.svg").Panels(1)[0]
+	kit.WantEqual(t, "the main figure's axis", main.Side.Title, "Depth (slices)")
 }
 
 func TestOutputsOfATableWithAnExtremeRow(t *testing.T) {

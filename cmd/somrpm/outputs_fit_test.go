@@ -238,7 +238,7 @@ func (r *fitRun) checkNovelty(t *testing.T) {
 
 		panel := kit.ReadFigure(t, stem+"novelty-figure.svg").Panels(1)[0]
 		kit.WantEqual(t, "viridis", []string{panel.Ramp[0], panel.Ramp[len(panel.Ramp)-1]}, []string{"#440154", "#fde725"})
-		im.wantHeat(t, panel, scores, 0, 2, false)
+		im.wantNovelty(t, panel, scores)
 		im.eachDepthFile(stem+"novelty", func(path string, depth int) {
 			panel.Picture = readPNG(path)
 			plane := kit.Each(
@@ -337,11 +337,11 @@ func (r *fitRun) checkFieldSummary(t *testing.T) {
 	kit.WantEqual(t, "the most unusual pixel", kit.Numbers(fit.Unusual[0].Where), fieldHot)
 	kit.WantPhrase(t, r.said, "leaves out: [%d]", fieldBadChannel)
 	wantMethods(t, "out", fmt.Sprintf("%d spectra of 8 ", fit.Pixels),
-		fmt.Sprintf("from one image, leaving out %d pixels with missing data, 1 hot pixel", missing), " and 1 channel",
-		"restricted to 7 channels and divided by their totals.",
+		fmt.Sprintf("from one image, excluding %d pixels with missing data, 1 hot pixel", missing), " and 1 channel",
+		"restricted to 7 channels and normalised to total intensity (TIC).",
 		"(4×5 hexagonal torus) was trained in batch mode for 12 epochs from random initial weights (seed 3), with a gaussian",
-		"from 0.2 to 0.05 of the map's side by cosine decay", "of rigidity 0, and coloured by their places (cielab)",
-		"Left out of field: 2 pixels with no data, 3 pixels", "took no part: 147.07.", "field: 20×28 pixels × 8 channels")
+		"from 0.2 to 0.05 of the map's side by cosine decay", "of rigidity 0, and coloured by their positions (cielab)",
+		"Excluded from field: 2 pixels with no data, 3 pixels", "were excluded: 147.07.", "field: 20×28 pixels × 8 channels")
 
 	described := succeed(t, "info out/model.npz")
 	kit.WantPhrase(t, described, "QE %.4g, TE %.4f", fit.QE, fit.TE)
@@ -386,13 +386,13 @@ func (r *fitRun) checkPage(t *testing.T, dir string) {
 			fit.Fidelity.Trustworthiness,
 			0.9,
 			0.75,
-			[3]string{"alike have like", "mostly", "often differ"},
+			[3]string{"alike have similar", "mostly", "often differ"},
 		},
 		{"Noise share", "%.2f", fit.Noise, 0.5, 0.25, [3]string{"largely noise", "broad pattern", "much the same"}},
 		{"Speckle", "%.2f", fit.Speckle, 0, 0, [3]string{"even for pure noise"}},
 		{"Topographic error", "%.1f%%", 100 * fit.TE, 30, 10, [3]string{"is folded", "some folds", "well ordered"}},
 		{"Quantisation error", "%.3g", fit.QE, 0, 0, [3]string{"mean distance"}},
-		{"Unusual pixels", "%.1f%%", 100 * fit.Unfamiliar, 5, 1.5, [3]string{"does not explain", "Somewhat more", "No more"}},
+		{"Flagged pixels", "%.1f%%", 100 * fit.Unfamiliar, 5, 1.5, [3]string{"does not explain", "Somewhat more", "No more"}},
 	}
 	for _, g := range grades {
 		row := p.Row(g.name)
@@ -416,24 +416,24 @@ func (r *fitRun) checkPage(t *testing.T, dir string) {
 		)
 	}
 	isClean := fit.LeftOut.NoData+fit.LeftOut.Outliers+len(fit.LeftOut.Channels) == 0
-	kit.WantPhraseIf(t, isClean, p.Text, "left nothing out")
-	kit.WantPhraseIf(t, !isClean, p.Text, "leaving out")
+	kit.WantPhraseIf(t, isClean, p.Text, "excluded nothing")
+	kit.WantPhraseIf(t, !isClean, p.Text, "excluding")
 	kit.WantPhraseIf(t, len(fit.LeftOut.Channels) > 0, p.Text, "Bad or missing channels")
 	kit.WantPhraseIf(t, r.dir == "applied", p.Text, "trained on other data")
 
 	figure := func(i int) kit.Figure { return kit.ParseFigure(t, fmt.Sprint("the page's figure ", i), p.Figures[i]) }
-	r.checkHistogram(t, figure(len(r.images)), r.palette, r.images[0].counts(len(r.palette), everyPixel))
+	r.checkHistogram(t, figure(len(r.images)+int(bit(r.isTable()))), r.palette, r.images[0].counts(len(r.palette), everyPixel))
 	for i, im := range r.images {
 		colours, novelty := im.coloured(r.palette, everyPixel), figure(len(p.Figures)-len(r.images)+i)
-		switch {
-		case r.isTable():
-			figure(i).Panels(len(im.Labels))
-		case im.isVolume():
-			im.wantPlane(figure(i).Panels(3)[0], [3]int{2: im.Shape[2] / 2}, 1, 0, 1, colours)
-			novelty.Panels(3)[0].WantScale(0, 2, false)
-		default:
-			im.wantMap(t, figure(i).Panels(1)[0], colours)
-			im.wantHeat(t, novelty.Panels(1)[0], kit.ReadArray(r.dir+im.folder+"novelty.npy").Values, 0, 2, false)
+		panels := 1
+		if r.isTable() {
+			figure(1).Panels(len(im.Labels))
+		} else if im.isVolume() {
+			panels = 3
+		}
+		for j, panel := range figure(i).Panels(panels) {
+			im.wantMap(t, panel, colours)
+			im.wantNovelty(t, novelty.Panels(panels)[j], kit.ReadArray(r.dir+im.folder+"novelty.npy").Values)
 		}
 	}
 }

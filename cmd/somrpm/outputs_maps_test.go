@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -22,21 +24,56 @@ func (im fittedImage) coloured(palette []string, g pixelGroup) []string {
 	return colours
 }
 
-// wantMap checks a panel of the image, or of a volume's first depth.
+// planeOf returns the size of the plane that a panel's title names, its pixels in the order of reading,
+// and their sides as they are drawn.
+func (im fittedImage) planeOf(t *testing.T, panel kit.Panel) (width, height int, pixels []int, sides [2]float64) {
+	t.Helper()
+	const row, col, depth = 0, 1, 2
+	at, across, down, stretch := [3]int{}, col, row, 1.0
+	if named := regexp.MustCompile(`(?i)(depth|row|column) (\d+)`).FindStringSubmatch(panel.Title); im.isVolume() {
+		axis := slices.Index([]string{"row", "column", "depth"}, strings.ToLower(named[1]))
+		if at[axis] = int(kit.Number(named[2])); axis != depth {
+			across, down, stretch = 1-axis, depth, stretchOf(panel)
+			im.wantDepthAxis(t, panel)
+		}
+	}
+	width, height = im.Shape[across], im.Shape[down]
+	if len(im.Shape) == 2 && width == 1 { // a table, whose rows fill whole lines in these tests
+		width = int(kit.Number(panel.Beneath[len(panel.Beneath)-1]))
+		height /= width
+		for i, label := range panel.Side.Labels {
+			line := (panel.Side.Places[i]-panel.Points[0].Y)/panel.Extent().Y*float64(height) - 0.5
+			kit.WantNear(t, "the row at a tick", kit.Number(label), line*float64(width), 0.5)
+		}
+		return width, height, kit.Each(width*height, func(i int) int { return i }), sides
+	}
+	return width, height, kit.Each(width*height, func(i int) int {
+		at[across], at[down] = i%width, i/width
+		return im.Pixel(at[:]...)
+	}), [2]float64{im.sides[across], im.sides[down] * stretch}
+}
+
+// wantMap checks a panel of the image, or of the plane of a volume that its title names.
 func (im fittedImage) wantMap(t *testing.T, panel kit.Panel, colours []string) {
 	t.Helper()
-	panel.WantColours(im.Shape[1], im.Shape[0], func(x, y int) string { return colours[im.Pixel(y, x, 0)] })
-	panel.WantSides(im.sides[1], im.sides[0])
+	width, height, pixels, sides := im.planeOf(t, panel)
+	panel.WantColours(width, height, func(x, y int) string { return colours[pixels[y*width+x]] })
+	panel.WantSides(sides[0], sides[1])
 }
 
 // wantHeat is wantMap for values on a colour bar.
 func (im fittedImage) wantHeat(t *testing.T, panel kit.Panel, values []float64, low, high float64, isClipped bool) {
 	t.Helper()
-	cols := im.Shape[1]
-	plane := kit.Each(im.Shape[0]*cols, func(i int) float64 { return values[im.Pixel(i/cols, i%cols, 0)] })
+	width, _, pixels, sides := im.planeOf(t, panel)
+	plane := kit.Each(len(pixels), func(i int) float64 { return values[pixels[i]] })
 	panel.WantScale(low, high, isClipped)
-	panel.WantValues(low, high, plane, func(i int) (x, y int) { return i % cols, i / cols })
-	panel.WantSides(im.sides[1], im.sides[0])
+	panel.WantValues(low, high, plane, func(i int) (x, y int) { return i % width, i / width })
+	panel.WantSides(sides[0], sides[1])
+}
+
+func (im fittedImage) wantNovelty(t *testing.T, panel kit.Panel, scores []float64) {
+	t.Helper()
+	im.wantHeat(t, panel, scores, 0, 2, slices.ContainsFunc(scores, func(score float64) bool { return score > 2 }))
 }
 
 // wantIon checks that a channel has one scale in all the images.
@@ -44,6 +81,7 @@ func (r *fitRun) wantIon(t *testing.T, im fittedImage, panel kit.Panel, channel 
 	t.Helper()
 	low, high, isClipped := kit.ScaleOf(kit.Column(r.spectra(everyPixel), channel))
 	im.wantHeat(t, panel, im.channel(channel), low, high, isClipped)
+	kit.WantEqual(t, "an ion's unit", panel.Beneath[0], "Intensity (a.u.)")
 }
 
 // eachDepthFile gives the name of a plain picture or, for a volume, that of each depth.
@@ -80,12 +118,7 @@ func (r *fitRun) checkMaps(t *testing.T, dir, prefix, suffix string, palette []s
 		im.wantPictures(t, stem+"similarity"+suffix, im.coloured(palette, g))
 		panel := kit.ReadFigure(t, stem+"similarity-figure"+suffix+".svg").Panels(1)[0]
 		im.wantMap(t, panel, im.coloured(palette, g))
-		if g.name == "" {
-			kit.WantPhrase(t, panel.Title, "%s", im.Name)
-		} else {
-			kit.WantEqual(t, "a region's title", panel.Title, g.name)
-		}
-		kit.WantPhraseIf(t, im.isVolume(), panel.Title, ", depth 0")
+		kit.WantEqual(t, "a map's title", strings.Split(panel.Title, ",")[0], im.Name+": "+cmp.Or(g.name, "Similarity map"))
 		r.checkHistogram(t, kit.ReadFigure(t, stem+"histogram"+suffix+".svg"), palette, im.counts(len(palette), g))
 	}
 	if g.name == "" {
@@ -192,7 +225,7 @@ func (r *fitRun) checkHistogramRamp(t *testing.T, path string) {
 	figure, counts := kit.ReadFigure(t, path), r.images[0].counts(len(r.palette), everyPixel)
 	cells := figure.Only("shape")
 	r.wantLattice(t, cells)
-	kit.WantEqual(t, "the bar's ends", figure.Texts()[1:], []float64{0, slices.Max(counts)})
+	kit.WantEqual(t, "the bar's ends", figure.Texts()[1:], []any{0, slices.Max(counts), "Pixels"})
 	bar := figure.Only("picture")[0].Picture
 	key := kit.Panel{Ramp: kit.Each(bar.Bounds().Dx(), func(x int) string { return kit.ColourAt(bar, x, 0) })}
 	for k, cell := range cells {
@@ -218,16 +251,16 @@ func (r *fitRun) checkLayers(t *testing.T, segments *segmentRun, outlined ...pix
 			"Field",
 			func(_ kit.Figure, p kit.Panel) { im.wantMap(t, p, im.coloured(r.palette, everyPixel)) },
 		},
-		{"total-map", "Total of the", func(_ kit.Figure, p kit.Panel) {
+		{"total-map", "Total intensity", func(_ kit.Figure, p kit.Panel) {
 			totals := im.measured(floats.Sum)
 			low, high, isClipped := kit.ScaleOf(totals)
 			im.wantHeat(t, p, totals, low, high, isClipped)
 		}},
 		{"segments-map", "Segments", func(f kit.Figure, p kit.Panel) { segments.wantMap(t, im, f, p) }},
 		{"novelty-map", "Novelty", func(_ kit.Figure, p kit.Panel) {
-			im.wantHeat(t, p, kit.ReadArray("out/novelty.npy").Values, 0, 2, false)
+			im.wantNovelty(t, p, kit.ReadArray("out/novelty.npy").Values)
 		}},
-		{"ion-184.07", "Wavelength (nm) 184.07", func(_ kit.Figure, p kit.Panel) {
+		{"ion-184.07", "184.07 nm", func(_ kit.Figure, p kit.Panel) {
 			r.wantIon(t, im, p, 6)
 			kit.WantEqual(t, "the grey ramp", []string{p.Ramp[0], p.Ramp[len(p.Ramp)-1]}, []string{"#000000", "#ffffff"})
 		}},
@@ -238,26 +271,48 @@ func (r *fitRun) checkLayers(t *testing.T, segments *segmentRun, outlined ...pix
 		layer := layers[i]
 		kit.WantPhrase(t, panel.Title, "(%c) %s", 'a'+i, layer.title)
 		layer.check(together, panel)
+		keys := map[string]int{"Segments": len(segments.groups), "Overlay": len(overlaid)}[layer.title]
+		kit.WantEqual(t, "the keys beneath "+panel.Title, len(panel.Names), keys+len(outlined))
 		alone := kit.ReadFigure(t, "paper/"+layer.stem+".svg")
 		panel = alone.Panels(1)[0]
-		kit.WantEqual(t, panel.Title+" starts with "+layer.title, strings.HasPrefix(panel.Title, layer.title), true)
+		kit.WantEqual(t, "the title", panel.Title, map[bool]string{true: "field: "}[i > 0]+layer.title)
 		layer.check(alone, panel)
 		for _, g := range outlined {
 			panel.WantOutline(keyColour(t, alone, "Outline: "+g.name), func(x, y int) bool { return g.has(im, im.Pixel(y, x)) })
 		}
 		wantPrinted(t, alone, "paper/"+layer.stem+".png")
 	}
-	names, _ := together.Legend()
-	kit.WantEqual(t, "the keys of the panel", len(names), len(segments.groups)+len(outlined)+len(overlaid))
+	kit.WantEqual(t, "the panel's heading", together.Texts()[0], "field")
+	r.checkLimits(t)
 	wantPrinted(t, kit.ReadFigure(t, "paper/errors.svg"), "paper/errors.png")
 
 	for i, panel := range kit.ReadFigure(t, "paper/components.svg").Panels(2) {
-		kit.WantPhrase(t, panel.Title, "%s, %s", []string{"221.09", "55.05"}[i], r.basis)
+		kit.WantPhrase(t, panel.Title, "%s nm, %s", []string{"221.09", "55.05"}[i], r.basis)
 		r.wantLatticeValues(panel, kit.Column(r.arrays["weights"].Rows(), []int{6, 1}[i]))
 	}
 }
 
-// wantPrinted is for 127 mm at 150 dots to the inch.
+// checkLimits gives one ion and an overlay the ends of their scales, and leaves a second ion its own.
+func (r *fitRun) checkLimits(t *testing.T) {
+	const line = "render out/model.npz -o limited --svg --dpi 100 --cube field.hdr "
+	im, values := r.images[0], kit.Column(r.spectra(everyPixel), 0)
+	low, high := math.Ceil(slices.Min(values))+1, math.Ceil(slices.Max(values))
+	succeed(t, line+fmt.Sprintf("--ion 41.04 --limits %v,%v --unit mV --ion 55.05 --overlay 41.04,55.05 --limits 0,7,1,9",
+		low, high))
+	panels := kit.ReadFigure(t, "limited/panel.svg").Panels(4)
+	im.wantHeat(t, panels[1], im.channel(0), low, high, false)
+	kit.WantEqual(t, "the bar's start and unit", []string{panels[1].Ends[0], panels[1].Beneath[0]},
+		[]string{fmt.Sprint("≤ ", low), "mV"})
+	r.wantIon(t, im, panels[2], 1)
+	kit.WantPhrase(t, panels[3].Names[0], "41.04 nm: 0 to 7 a.u.")
+	kit.WantPhrase(t, panels[3].Names[1], "55.05 nm: 1 to 9 a.u.")
+	fail(t, line+"--limits 0,1 --ion 41.04", "give it after")
+	fail(t, line+"--ion 41.04 --limits 3,1", "a low and a high")
+	fail(t, line+"--ion 41.04 --limits 0,1,0,2", "2 pairs")
+	fail(t, line+"--map segments --limits 0,1", "no colour bar")
+}
+
+// wantPrinted is for 127 mm at 150 dpi.
 func wantPrinted(t *testing.T, figure kit.Figure, path string) {
 	raster := readPNG(path)
 	kit.WantEqual(t, path+": dots across", raster.Bounds().Dx(), 5*150)

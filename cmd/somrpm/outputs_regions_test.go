@@ -21,7 +21,7 @@ func (r *fitRun) checkRegion(t *testing.T, g pixelGroup) {
 		kit.WantEqual(t, path, kit.ReadArray(path), kit.Array{Shape: im.Shape, Values: g.mask(im)})
 	}
 	r.wantSpectrumTable(t, stem+"-spectrum.csv", "", g)
-	r.checkSpectra(t, stem+"-spectrum.svg", g)
+	r.checkSpectra(t, stem+"-spectrum.svg", pixelGroup{im.Name + ": " + g.name, g.has})
 	r.checkLogSpectra(t, stem+"-spectrum-log.svg", g)
 
 	pixels, rows := g.clean(im), kit.ReadCSV(stem+"-pixels.csv")
@@ -126,7 +126,7 @@ func (r *fitRun) runCompare(t *testing.T, dir, args string, groups ...pixelGroup
 	c.checkDiscriminants(t)
 	if im := r.images[0]; im.isVolume() {
 		shares := im.depthShares(groups)
-		im.wantDepthCurves(t, dir+"/depths.svg", "Regions by depth", "Share of the pixels", names, shares)
+		im.wantDepthCurves(t, dir+"/depths.svg", "Regions by depth", "Fraction of the pixels", names, shares)
 		for i, listed := range c.summary.Regions {
 			kit.WantAllNear(t, "depth_shares", listed.DepthShares, shares[i], 1e-9)
 		}
@@ -147,7 +147,7 @@ func (c *compareRun) checkDifference(t *testing.T) {
 func (c *compareRun) checkRanking(t *testing.T) {
 	labels := c.images[0].Labels
 	rows, plot := kit.ReadCSV(c.folder+"channels.csv"), kit.ReadFigure(t, c.folder+"effects.svg").Plots(1)[0]
-	plot.WantTitles("Effect size (Cohen's d)", "Channel")
+	plot.WantTitles("Effect size (Cohen's d)", strings.TrimSuffix(c.channelAxis, " label"))
 	plot.WantLinear(plot.X, kit.Rightwards)
 	kit.WantPhrase(t, plot.Title, "%s", c.basis)
 	kit.WantEqual(t, "the effects' legend", []any{plot.Names, plot.Colours},
@@ -282,7 +282,7 @@ func (c *compareRun) checkScores(t *testing.T, scores [][][]float64) {
 		}
 		return
 	}
-	plot.WantTitles("Discriminant", "Share of the region's pixels")
+	plot.WantTitles("Discriminant", "Fraction of the region's pixels")
 	for i, colour := range c.colours {
 		var total, mean, width float64
 		bars := plot.Only("shape", colour)

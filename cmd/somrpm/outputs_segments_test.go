@@ -118,7 +118,7 @@ func (r *fitRun) checkSegmentMaps(t *testing.T, dir string, s *segmentRun) (lege
 			im.checkOverviews(t, stem+"segment-", [3]int{4, 5, 3}, colours)
 			names, shares := namesOf(s.groups), im.depthShares(s.groups)
 			im.wantDepthTable(t, stem+"segment-depths.csv", names, shares)
-			im.wantDepthCurves(t, stem+"segment-depths.svg", "Segments by depth", "Share of the pixels", names, shares)
+			im.wantDepthCurves(t, stem+"segment-depths.svg", "volume: Segments by depth", "Fraction of the pixels", names, shares)
 		}
 	}
 	if path := dir + "/segment-samples.svg"; len(r.images) > 1 {
@@ -134,7 +134,7 @@ func (g pixelGroup) share(im fittedImage) float64 {
 // checkShares covers a table and its chart, and returns the groups' colours.
 func (r *fitRun) checkShares(t *testing.T, stem string, groups ...pixelGroup) []string {
 	rows, plot := kit.ReadCSV(stem+".csv"), kit.ReadFigure(t, stem+".svg").Plots(1)[0]
-	plot.WantTitles("Per cent", "")
+	plot.WantTitles("Pixels (%)", "")
 	plot.WantLinear(plot.X, kit.Rightwards)
 	kit.WantEqual(
 		t,
@@ -250,7 +250,7 @@ func (s *segmentRun) checkDistinctness(t *testing.T, dir string) {
 		counts, heights = append(counts, trial.Count), append(heights, trial.Distinctness)
 	}
 	plot, found := kit.ReadFigure(t, dir+"/evidence.svg").Plots(1)[0], len(s.groups)
-	plot.WantTitles("Materials", "Distance, over the sample's spread")
+	plot.WantTitles("Materials", "Distance / spread of the sample")
 	plot.WantPoints(plot.Only("line"), counts, heights)
 	plot.WantPoints(plot.Only("dot", kit.Paper), counts[found-2:][:1], heights[found-2:][:1])
 	kit.WantPhrase(t, s.said, "each differs from the others in composition, in the held-out data (every second pixel)")

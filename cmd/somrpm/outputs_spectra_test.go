@@ -231,11 +231,15 @@ func (r *fitRun) checkMarkerFigures(t *testing.T, dir, prefix string, groups []p
 		figure := kit.ReadFigure(t, dir+im.folder+prefix+"ions.svg")
 		var channels []int
 		for _, panel := range figure.Panels(len(figure.Only("picture")) / 2) {
-			words := strings.Fields(strings.TrimSuffix(panel.Title, ", depth 0"))
+			marked, title, _ := strings.Cut(panel.Title, ": ")
+			words := strings.Fields(strings.TrimSuffix(strings.Split(title, ", ")[0], " nm"))
 			c := im.channelNamed(t, words[len(words)-1])
+			name, isLow := strings.CutPrefix(marked, "Low in ")
+			kit.WantEqual(t, panel.Title+" is lower there", effects[slices.Index(namesOf(groups), name)][c] < 0, isLow)
 			r.wantIon(t, im, panel, c)
 			channels = append(channels, c)
 		}
+		kit.WantEqual(t, "the ions' heading", figure.Texts()[0], im.Name+": Markers")
 		kit.WantEqual(t, "the first ion", channels[0], markersOf(effects[0])[0])
 		if len(channels) < len(groups) || len(channels) > 6 {
 			t.Errorf("%d groups have the ions %v", len(groups), channels)
@@ -270,7 +274,7 @@ func (r *fitRun) checkHeatMap(
 			cell, written := cellAt(t, figure, kit.Point{X: column.Centre().X, Y: row.Centre().Y})
 			d := effects[i][c]
 			kit.WantNear(t, "the effect of "+column.Text+" in "+g.name, kit.Number(written.Texts()[0]), d, 0.051)
-			kit.WantPhraseIf(t, d < 0, written.Texts()[0], "−")
+			kit.WantPhraseIf(t, d < -0.05, written.Texts()[0], "−")
 			rgb := kit.RGB(cell.Colour)
 			kit.WantEqual(t, "a cell is warm", rgb[0] > rgb[2], d >= 0)
 			kit.WantNear(t, "a cell's depth of colour", 1-slices.Min(rgb)/255, min(math.Abs(d)/3, 1), 0.04)

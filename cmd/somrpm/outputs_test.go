@@ -235,7 +235,7 @@ func TestOutputsOfTwoSamples(t *testing.T) {
 		t,
 		"out",
 		"356 spectra of 8 channels from 2 images.",
-		"divided by their totals and square-root transformed.",
+		"normalised to total intensity (TIC) and square-root transformed.",
 	)
 
 	wantMethods(t, "out", "control and treated", "in their colours, for control.")

@@ -14,13 +14,19 @@ import (
 	kit "github.com/somrpm/somrpm/internal/testkit"
 )
 
-// wantPlane checks the plane through a place in which two axes run across and down.
-func (im fittedImage) wantPlane(panel kit.Panel, at [3]int, across, down int, stretch float64, colours []string) {
-	panel.WantColours(im.Shape[across], im.Shape[down], func(x, y int) string {
-		at[across], at[down] = x, y
-		return colours[im.Pixel(at[:]...)]
-	})
-	panel.WantSides(im.sides[across], im.sides[down]*stretch)
+// stretchOf returns the factor on depth that a panel states.
+func stretchOf(panel kit.Panel) float64 {
+	_, factor, _ := strings.Cut(strings.Join(panel.Beneath, " "), "Depth drawn ×")
+	return kit.Number(factor + " 1")
+}
+
+// wantDepthAxis is for a volume that is some micrometres deep.
+func (im fittedImage) wantDepthAxis(t *testing.T, section kit.Panel) {
+	t.Helper()
+	top, bottom := section.Bounds()
+	kit.WantEqual(t, "the depth axis", section.Side.Title, "Depth (µm)")
+	kit.WantAllNear(t, "its ends", []float64{section.Side.Value(top.Y), section.Side.Value(bottom.Y)},
+		[]float64{0, float64(im.Shape[2]) * im.sides[2] / 1e-6}, section.Side.Precision())
 }
 
 // checkOverviews is for a thin volume, whose depth is stretched.
@@ -32,25 +38,25 @@ func (im fittedImage) checkOverviews(t *testing.T, stem string, at [3]int, colou
 			" ()",
 		)
 	}
-	sections := kit.ReadFigure(t, stem+"sections.svg").Panels(3)
-	_, factor, _ := strings.Cut(sections[1].Title, "×")
-	stretch := kit.Number(factor)
-	kit.WantNear(t, "the stretched depth, over the height", stretch*6*im.sides[depth]/(8*im.sides[row]), 0.35, 0.15)
-	note := "1.5 µm deep, drawn ×" + factor
+	figure := kit.ReadFigure(t, stem+"sections.svg")
+	kit.WantPhrase(t, figure.Texts()[0], "%s: ", im.Name)
+	sections := figure.Panels(3)
+	stretch := stretchOf(sections[1])
+	kit.WantNear(t, "the stretched depth, over the height", stretch*6*im.sides[depth]/(8*im.sides[row]), 0.7, 0.3)
 	kit.WantEqual(t, "the sections' titles", []string{sections[0].Title, sections[1].Title, sections[2].Title}, []string{
-		depthTitle(at[depth]), fmt.Sprintf("Row %d: %s", at[row], note), fmt.Sprintf("Column %d: %s", at[col], note),
+		depthTitle(at[depth]), fmt.Sprint("Row ", at[row]), fmt.Sprint("Column ", at[col]),
 	})
-	im.wantPlane(sections[0], at, col, row, 1, colours)
-	im.wantPlane(sections[1], at, col, depth, stretch, colours)
-	im.wantPlane(sections[2], at, row, depth, stretch, colours)
+	for _, section := range sections {
+		im.wantMap(t, section, colours)
+	}
 	kit.WantNear(t, "the sections' widths", sections[1].Extent().X, sections[0].Extent().X, 1)
 
 	for d, panel := range kit.ReadFigure(t, stem+"depth-sheet.svg").Panels(im.Shape[depth]) {
 		kit.WantEqual(t, "a depth's title", panel.Title, depthTitle(d))
-		im.wantPlane(panel, [3]int{depth: d}, col, row, 1, colours)
+		im.wantMap(t, panel, colours)
 	}
 	cutAway := kit.ReadFigure(t, stem+"cut-away.svg").Panels(1)[0]
-	kit.WantPhrase(t, cutAway.Title, ": %s", note)
+	kit.WantEqual(t, "the cut-away's note", cutAway.Beneath[0], fmt.Sprint("1.5 µm deep. Depth drawn ×", stretch))
 	im.checkCutAway(t, cutAway, at, stretch, colours)
 }
 
@@ -131,8 +137,8 @@ func (r *fitRun) checkSlices(t *testing.T) {
 	succeed(t, "render out/model.npz -o sliced --svg --slice col,2 --dpi 40")
 	im.checkOverviews(t, "sliced/", [3]int{4, 2, 3}, colours)
 	panel := kit.ReadFigure(t, "sliced/similarity-figure.svg").Panels(1)[0]
-	kit.WantPhrase(t, panel.Title, ", col 2")
-	im.wantPlane(panel, [3]int{1: 2}, 2, 0, 1, colours)
+	kit.WantPhrase(t, panel.Title, ", column 2")
+	im.wantMap(t, panel, colours)
 	kit.WantPicture(t, "the slice", readPNG("sliced/similarity.png"), im.Shape[2], im.Shape[0], func(x, y int) string {
 		return colours[im.Pixel(y, 2, x)]
 	})
@@ -190,8 +196,18 @@ func (im fittedImage) checkIonDepths(t *testing.T, stem string, channels []int) 
 		return im.byDepth(func(pixel int) float64 { return im.Spectra[pixel][channels[i]] })
 	})
 	im.wantDepthTable(t, stem+".csv", names, curves)
+	logarithmic := kit.ReadFigure(t, stem+"-log.svg").Plots(1)[0]
+	logarithmic.WantTitles("Depth (µm)", "Mean intensity (a.u.)")
+	for i, label := range logarithmic.Y.Labels {
+		logarithmic.Y.Labels[i] = fmt.Sprint(math.Round(math.Log10(kit.Number(label))))
+	}
+	for i, colour := range logarithmic.Colours {
+		_, got := logarithmic.Values(logarithmic.Only("line", colour).Places())
+		want := kit.Each(len(curves[i]), func(depth int) float64 { return math.Log10(curves[i][depth]) })
+		kit.WantAllNear(t, "the logarithms of "+names[i], got, want, logarithmic.Y.Precision())
+	}
 	for _, curve := range curves {
 		floats.Scale(1/slices.Max(curve), curve)
 	}
-	im.wantDepthCurves(t, stem+".svg", "Channels by depth", "Mean, over its highest", names, curves)
+	im.wantDepthCurves(t, stem+".svg", "volume: Depth profiles", "Mean intensity / maximum", names, curves)
 }

@@ -40,8 +40,8 @@ func main() {
 	check(os.Rename("out/regions/maps.png", "docs/images/regions.png"))
 
 	check(exec.Command("go", "run", "./cmd/somrpm", "render", "out/quickstart/model.npz", "-o", "out/panel",
-		"--cube", "out/quickstart/phantom.npy", "--ion", "44.02", "--ion", "118.07", "--overlay", "44.02,123.08,118.07",
-		"--title", "A made-up section", "--width", "170mm", "--dpi", "150").Run())
+		"--cube", "out/quickstart/phantom.npy", "--ion", "44.02", "--ion", "118.07", "--limits", "0,20",
+		"--overlay", "44.02,123.08,118.07", "--width", "170mm", "--dpi", "150").Run())
 	check(os.Rename("out/panel/panel.png", "docs/images/panel.png"))
 
 	m, faithful := must(somrpm.Load("out/quickstart/model.npz")), somrpm.View{Scheme: render.Faithful}

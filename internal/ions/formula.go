@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/naming"
 	"github.com/somrpm/somrpm/internal/sheet"
 )
 
@@ -107,6 +108,14 @@ func (f Formula) Title() string {
 		return cmp.Or(f.labelKind, "Channel") + " " + text
 	}
 	return text
+}
+
+// Caption is the Title for a figure, in which any unit follows the numbers, as in "1002.5 cm⁻¹". A ratio has none.
+func (f Formula) Caption() string {
+	if text, isNumbered := strings.CutPrefix(f.Title(), f.labelKind+" "); isNumbered && len(f.below) == 0 {
+		return naming.Caption(f.labelKind, text)
+	}
+	return naming.Typeset(f.Title())
 }
 
 var trailingZeros = regexp.MustCompile(`^(\d+\.\d+?)0+$`)

@@ -55,3 +55,16 @@ func IsVariable(path, variable string) bool {
 	path = strings.TrimPrefix(path, "/")
 	return variable == path || variable == strings.ReplaceAll(path, "/", ".")
 }
+
+// Typeset writes an axis's unit as it is printed.
+func Typeset(labelKind string) string { return strings.Replace(labelKind, "(1/cm)", "(cm⁻¹)", 1) }
+
+var bracketedUnit = regexp.MustCompile(`\(([^()]+)\)$`)
+
+// Caption names a position on an axis for a figure, as in "m/z 184.07" or "1002.5 cm⁻¹".
+func Caption(labelKind, position string) string {
+	if unit := bracketedUnit.FindStringSubmatch(Typeset(labelKind)); unit != nil {
+		return position + " " + unit[1]
+	}
+	return cmp.Or(labelKind, "Channel") + " " + position
+}

@@ -24,3 +24,22 @@ func TestACurveHasOneFeatureForEachPeak(t *testing.T) {
 		t.Errorf("the curve has the features %v", tops)
 	}
 }
+
+func TestNoiseIsNoFeature(t *testing.T) {
+	const channels, peak = 400, 150
+	for seed := range uint64(5) {
+		rng := testkit.Rand(seed)
+		noise := testkit.Each(channels, func(int) float64 { return rng.NormFloat64() })
+		above := func(level float64) []float64 {
+			return testkit.Each(channels, func(c int) float64 {
+				if c == peak {
+					return level + 15
+				}
+				return level + noise[c]
+			})
+		}
+		testkit.WantEqual(t, "about zero", spectral.Features(above(0), false), []int{peak})
+		testkit.WantEqual(t, "on a flat background", spectral.Features(above(100), false), []int{peak})
+		testkit.WantEqual(t, "on a curve", spectral.Features(above(100), true), []int{peak})
+	}
+}

@@ -16,6 +16,12 @@ type Panel struct {
 	Title string
 	// Ramp has the colours of any colour bar, and Ends its two labels.
 	Ramp, Ends []string
+	// Beneath has the texts that follow the bars' own numbers: any unit, note and keys.
+	Beneath []string
+	// Names and Colours are those of its own legend.
+	Names, Colours []string
+	// Side is any axis on its left.
+	Side Axis
 	// Outlines are the lines over it.
 	Outlines Marks
 
@@ -37,8 +43,7 @@ func (f Figure) Panels(n int) (panels []Panel) {
 		}
 		p := &panels[len(panels)-1]
 		p.Ramp = Each(m.Picture.Bounds().Dx(), func(x int) string { return ColourAt(m.Picture, x, 0) })
-		beneath := Mark{Points: []Point{m.Points[0], {m.Points[1].X, m.Points[1].Y + 40}}}
-		p.Ends = f.startingIn(beneath).Texts()
+		p.Ends, p.Beneath = p.Beneath[:2], p.Beneath[2:]
 	}
 	if len(panels) != n {
 		f.t.Fatalf("%s has %d panels, want %d", f.name, len(panels), n)
@@ -58,15 +63,47 @@ func (f Figure) startingIn(area Mark) Marks {
 func (f Figure) panelOf(picture Mark) Panel {
 	low, high := picture.Bounds()
 	p := Panel{Mark: picture, Outlines: f.startingIn(picture).Only("line"), t: f.t}
-	p.Title = strings.Join(f.startingIn(Mark{Points: []Point{low, {low.X, low.Y - 30}}}).Texts(), "")
+	if i := f.titleOf(picture); i >= 0 {
+		p.Title = f.Marks[i].Text
+	}
 	p.name = f.name + ": " + p.Title
-	beneath := Mark{Points: []Point{{low.X, high.Y}, {max(high.X, low.X+420), high.Y + 30}}}
-	for i, m := range f.Marks {
-		if m.Kind == "shape" && m.Colour == Ink && beneath.Covers(m.Points[0]) && m.Extent().X > m.Extent().Y {
-			p.bar, p.barLabel = m, f.Marks[i+1].Text
+	own := f.ownOf(picture)
+	for i := 0; i < len(own); i++ {
+		switch m := own[i]; {
+		case m.IsUpright:
+			p.Side.Title = m.Text
+		case m.Kind == "line" && m.Points[0].X < low.X:
+			i++
+			p.Side.Places, p.Side.Labels = append(p.Side.Places, m.Points[0].Y), append(p.Side.Labels, own[i].Text)
+		case m.Kind == "shape" && m.Colour == Ink && m.Points[0].Y > high.Y && m.Extent().X > m.Extent().Y:
+			i++
+			p.bar, p.barLabel = m, own[i].Text
+		case m.Kind == "text":
+			p.Beneath = append(p.Beneath, m.Text)
 		}
 	}
+	p.Names, p.Colours = own.Legend()
 	return p
+}
+
+// titleOf returns the place among the marks of the text that ends just above a picture, or -1.
+func (f Figure) titleOf(picture Mark) int {
+	low, _ := picture.Bounds()
+	above := Mark{Points: []Point{low, {low.X, low.Y - 30}}}
+	return slices.IndexFunc(f.Marks, func(m Mark) bool {
+		return m.Kind == "text" && above.Covers(m.Points[len(m.Points)-1])
+	})
+}
+
+// ownOf returns the marks that are drawn after a picture's title, and before the next title.
+func (f Figure) ownOf(picture Mark) Marks {
+	first, end := f.titleOf(picture), len(f.Marks)
+	for _, other := range f.Only("picture") {
+		if i := f.titleOf(other); i > first && !isColourBar(other) {
+			end = min(end, i)
+		}
+	}
+	return f.Marks[first+1 : end]
 }
 
 // Metres reads a length such as "20 µm".

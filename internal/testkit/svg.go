@@ -31,7 +31,7 @@ type Point struct{ X, Y float64 }
 type Mark struct {
 	// Kind is line, shape, dot, text or picture.
 	Kind string
-	// Points are a text's start, a dot's centre, a picture's opposite corners, or else the vertices.
+	// Points are the starts of a text's lines, a dot's centre, a picture's opposite corners, or else the vertices.
 	Points    []Point
 	Colour    string
 	IsOpaque  bool
@@ -98,7 +98,7 @@ func (marks Marks) Legend() (names, colours []string) {
 	for i, m := range marks[:max(len(marks)-1, 0)] {
 		size, next := m.Extent(), marks[i+1]
 		isSwatch := m.Kind == "shape" && size.X == size.Y && size.X > 0 && size.X < largestSwatch
-		if isSwatch && next.Kind == "text" && math.Abs(next.Centre().Y-m.Centre().Y) < size.Y/2 {
+		if isSwatch && next.Kind == "text" && math.Abs(next.Points[0].Y-m.Centre().Y) < size.Y {
 			names, colours = append(names, next.Text), append(colours, m.Colour)
 		}
 	}
@@ -122,7 +122,7 @@ func ReadFigure(t testing.TB, path string) Figure {
 	return ParseFigure(t, path, Must(os.ReadFile(path)))
 }
 
-// ParseFigure fails if anything lies off the page, or one text lies on another.
+// ParseFigure fails if anything lies off the page, or any text is not legible.
 func ParseFigure(t testing.TB, name string, svg []byte) Figure {
 	t.Helper()
 	var document struct {
@@ -143,16 +143,10 @@ func ParseFigure(t testing.TB, name string, svg []byte) Figure {
 		if low, high := m.Bounds(); !page.Covers(low) || !page.Covers(high) {
 			t.Errorf("%s: a %s %q lies off the page", name, m.Kind, m.Text)
 		}
-		const leastLegible = 18
-		if m.Text != "" && m.Size < leastLegible {
-			t.Errorf("%s: %q has the size %v", name, m.Text, m.Size)
-		}
-		isBeneath := func(other Mark) bool { return other.Text != "" && other.Points[0] == m.Points[0] }
-		if m.Text != "" && slices.ContainsFunc(f.Marks, isBeneath) {
-			t.Errorf("%s: %q lies on another text", name, m.Text)
-		}
 		f.Marks = append(f.Marks, m)
 	}
+	f.wantLegible()
+	f.Marks = f.unwrapped()
 	return f
 }
 

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/somrpm/somrpm/internal/colours"
+	"github.com/somrpm/somrpm/internal/naming"
 	"github.com/somrpm/somrpm/internal/sheet"
 	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/roi"
@@ -106,7 +107,7 @@ func Effects(c *roi.Comparison) (*Figure, error) {
 	}
 	top := leadingEffects(c)
 	p := &plot{title: "Channels that differ most, " + steplist.Basis(c.Normalisation)}
-	p.x.title, p.y.title = "Effect size (Cohen's d)", cmp.Or(c.Spectra[0].LabelKind, "Channel")
+	p.x.title, p.y.title = "Effect size (Cohen's d)", naming.Typeset(cmp.Or(c.Spectra[0].LabelKind, "Channel"))
 	for _, name := range names {
 		p.legend = append(p.legend, "higher in "+name)
 	}
@@ -149,10 +150,13 @@ func Confusion(c *roi.Comparison) (*Figure, error) {
 }
 
 func confusion(names []string, counts [][]int, accuracy float64) matrix {
-	const largestCell = 320
+	const largestCell, mostRoomy = 320, 8
 	m := matrix{
 		title: fmt.Sprintf("Cross-validated accuracy %.1f%%", 100*accuracy), columns: names,
 		rowTitle: "True", columnTitle: "Predicted", widestCell: largestCell, cellHeight: largestCell,
+	}
+	if len(names) > mostRoomy { // so many counts would hide the pattern
+		m.widestCell = roomyCell - 1
 	}
 	for _, name := range names {
 		m.rows = append(m.rows, Key{Name: name})

@@ -18,5 +18,5 @@ func ExampleSpectra() {
 	}
 	// figure.Save("salt.png") would write it.
 	fmt.Println(figure, strings.Contains(figure.SVG(), "salt (40 pixels)"))
-	// Output: 1600×800 figure true
+	// Output: 1600×796 figure true
 }

@@ -73,7 +73,7 @@ func volcanoOf(c *study.GroupComparison) *plot {
 func sampleMeans(c *study.GroupComparison, t study.GroupTest, quantity string) *plot {
 	const halfWidth, radius = 0.25, 10
 	p := &plot{y: axis{title: quantity}}
-	p.title = sheet.ShortLabel(t.Label) + ", " + t.Region + ": q = " + strconv.FormatFloat(t.Q, 'g', 2, 64)
+	p.title = sheet.ShortLabel(t.Label) + ", " + t.Region + ": q = " + typeset(strconv.FormatFloat(t.Q, 'g', 2, 64))
 	p.x.include(0.5, float64(len(c.Groups))+0.5)
 	p.y.include(0)
 	p.y.include(t.Means...)

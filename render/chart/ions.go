@@ -31,7 +31,7 @@ func Ions(ctx context.Context, cubes hyperspectral.Cubes, channels ...int) (imag
 	images = make([][]Image, len(cubes))
 	for i, cube := range cubes {
 		for j, image := range read[i] {
-			images[i] = append(images[i], Heat(formulas[j].Title(), cube.Info(), image.Values, image.Scale))
+			images[i] = append(images[i], Heat(formulas[j].Caption(), cube.Info(), image.Values, image.Scale))
 		}
 	}
 	return images, nil

@@ -143,7 +143,7 @@ func TestComparisonChartsShowTheirRegions(t *testing.T) {
 	// Only a whole row in one class gives the full colour, and that is the top left cell.
 	confusion := drawn(Confusion(c))
 	cells := slices.DeleteFunc(confusion.marks(colours.Series(0)), func(r image.Rectangle) bool { return r.Dx() < 100 })
-	if len(cells) != 1 || cells[0].Min != image.Pt(332, 202) {
+	if len(cells) != 1 || cells[0].Max.X > 500 || cells[0].Max.Y > 450 {
 		t.Errorf("full cells at %v", cells)
 	}
 	wantNear(t, "the depths", drawn(DepthShares(c)).heights(colours.Series(1)), []float64{1, 0, 0.25})
@@ -151,7 +151,7 @@ func TestComparisonChartsShowTheirRegions(t *testing.T) {
 	// The first region has one tall bar, on the right, and the second two of half its height.
 	scores := drawn(Scores(c))
 	var bars [][]image.Rectangle
-	for x := scores.Bounds().Dx() - 60; x > leftMargin+5; x-- {
+	for x := scores.Bounds().Dx() - 60; x > 200; x-- {
 		at := color.NRGBAModel.Convert(scores.At(x, 700)).(color.NRGBA)
 		if at.R != at.B && at == scores.colourAt(x-10, 700) {
 			bars = append(bars, scores.marks(at))

@@ -132,13 +132,16 @@ func (c canvas) sideAxis(a axis, place box, indent int) (bottom int) {
 // bars draws a panel's scale bar and colour bar, side by side if there is room, and returns the height that they took.
 func (c canvas) bars(p Panel, place, area box) (height int) {
 	const narrowestScaleBar, narrowestBars, widestColourBar = 100, 420, 500
+	isAbreast := p.Scale != nil && area.width() >= narrowestBars
 	area.right = min(area.right, area.left+max(place.width(), narrowestBars))
 	below := 0 // how far the colour bar lies beneath the scale bar
 	if p.hasScaleBar() {
 		ruler := area
-		ruler.right = area.left + max(place.width(), narrowestScaleBar)
+		if !isAbreast {
+			ruler.right = area.left + max(place.width(), narrowestScaleBar)
+		}
 		height = c.scaleBar(ruler, p.PixelSize*float64(p.Picture.Bounds().Dx())/float64(place.width()))
-		if place.width() >= narrowestBars {
+		if isAbreast {
 			area.right = area.left + area.width()*2/3
 		} else {
 			below = height

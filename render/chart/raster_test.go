@@ -136,7 +136,7 @@ func TestOnlyAGivenResolutionShrinksAnSVGsPictures(t *testing.T) {
 	picture := image.NewNRGBA(image.Rect(0, 0, 200, 400))
 	draw.Draw(picture, image.Rect(0, 0, 100, 400), image.NewUniform(colours.Series(1)), image.Point{}, draw.Src)
 	f := &Figure{width: 300, height: 300, draw: func(c canvas) { c.picture(box{0, 0, 50, 100}, picture) }}
-	for size, width := range map[Print]int{{}: 200, {Width: 0.02}: 200, {DPI: 300}: 50, {DPI: 600}: 100, {DPI: 2400}: 200} {
+	for size, width := range map[Print]int{{}: 200, {Width: 0.05}: 200, {DPI: 300}: 50, {DPI: 600}: 100, {DPI: 2400}: 200} {
 		embedded := regexp.MustCompile(`base64,([^"]*)`).FindStringSubmatch(testkit.Must(f.Printed(size)).SVG())[1]
 		got := testkit.Must(png.Decode(bytes.NewReader(testkit.Must(base64.StdEncoding.DecodeString(embedded)))))
 		if got.Bounds().Size() != image.Pt(width, 2*width) ||

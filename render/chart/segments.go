@@ -182,6 +182,9 @@ func (c canvas) effectCell(b box, size float64) {
 	}
 	c.fill(box{b.left + 1, b.top + 1, b.right - 1, b.bottom - 1}, tint(hue, 0.03+0.97*strength))
 	text := typeset(strconv.FormatFloat(min(max(size, -99), 99), 'f', 1, 64))
+	if text == "−0.0" {
+		text = "0.0"
+	}
 	c.text(text, (b.left+b.right)/2, (b.top+b.bottom)/2, centre, smallText, letters)
 }
 

@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/somrpm/somrpm/internal/colours"
+	"github.com/somrpm/somrpm/internal/naming"
 	"github.com/somrpm/somrpm/internal/sheet"
 	"github.com/somrpm/somrpm/internal/spectral"
 	"github.com/somrpm/somrpm/roi"
@@ -147,7 +148,7 @@ func (p *plot) channels(s *roi.Spectrum) []float64 {
 			return count(0, len(places))
 		}
 	}
-	p.x.title = cmp.Or(s.LabelKind, "Channel label")
+	p.x.title = naming.Typeset(cmp.Or(s.LabelKind, "Channel label"))
 	return places
 }
 
@@ -176,6 +177,10 @@ func (p *plot) labelPeaks(x, y []float64, s *roi.Spectrum, channels []int) {
 	p.marks = append(p.marks, func(f frame) {
 		var taken crowd
 		var said []string
+		for c := range x { // no label may lie on the spectrum
+			px, tip := f.at(x[c], y[c])
+			taken = append(taken, image.Rect(px-1, tip-1, px+1, tip+1))
+		}
 		for _, c := range channels[:min(most, len(channels))] {
 			px, tip := f.at(x[c], y[c])
 			_, base := f.at(x[c], min(max(0, f.y.lo), f.y.hi))
@@ -193,7 +198,7 @@ func (p *plot) labelPeaks(x, y []float64, s *roi.Spectrum, channels []int) {
 // channelTitle names a channel, as in "m/z 184.07".
 func channelTitle(kind, label string) string {
 	if _, err := strconv.ParseFloat(label, 64); err == nil {
-		return cmp.Or(kind, "Channel") + " " + sheet.ShortLabel(label)
+		return naming.Caption(kind, sheet.ShortLabel(label))
 	}
 	return label
 }

@@ -75,12 +75,23 @@ func wrapped(text string, width int, size float64) (lines []string) {
 		}
 		fitting := sort.Search(len(rest), func(n int) bool { return textWidth(string(rest[:n+1]), size) > width })
 		line := string(rest[:max(fitting, 1)])
-		if end := strings.LastIndexAny(line, " _"); fitting < len(rest) && end > 0 {
-			line = line[:end+1]
+		if fitting < len(rest) {
+			line = upToABreak(line)
 		}
 		lines, rest = append(lines, line), rest[len([]rune(line)):]
 	}
 	return lines
+}
+
+// upToABreak ends a full line after a late colon, or else after its last word.
+func upToABreak(line string) string {
+	if colon := strings.LastIndex(line, ": "); colon > len(line)/2 {
+		return line[:colon+len(": ")]
+	}
+	if end := strings.LastIndexAny(line, " _"); end > 0 {
+		return line[:end+1]
+	}
+	return line
 }
 
 func textHeight(text string, width int, size float64) int {
