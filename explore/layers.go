@@ -127,7 +127,7 @@ func (r request) figure() (*chart.Figure, error) {
 	shown := images[r.sample]
 	last := &shown[len(shown)-1]
 	if title := r.query.Get("title"); title != "" {
-		last.Sample, last.Title, last.Treatment = "", title, ""
+		last.Title, last.Treatment = title, ""
 	}
 	return chart.Images(opts.View.Slice, shown...)
 }

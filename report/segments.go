@@ -8,8 +8,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/colours"
@@ -25,7 +23,6 @@ import (
 	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/render"
 	"github.com/somrpm/somrpm/render/chart"
-	"github.com/somrpm/somrpm/roi"
 	"github.com/somrpm/somrpm/study"
 )
 
@@ -91,7 +88,9 @@ func Segments(
 	fs.json("segments.json", segmentsSummary(c, shares))
 	fs.plain("markers.csv", func(w io.Writer) error { return export.SegmentMarkers(w, c) })
 	fs.plain("segment-spectra.csv", func(w io.Writer) error { return export.SegmentSpectra(w, c) })
-	addDrawingOf(fs, "segment-spectra", segmentSpectra, c.Spectra)
+	addDrawing(fs, "segment-spectra", func(context.Context) (*chart.Figure, error) {
+		return chart.Spectra(c.Spectra[:len(c.Segmentation.Segments)]...) // without the pixels that are in none
+	})
 	fs.shares("areas", func(context.Context) (*study.Shares, error) { return shares, nil })
 	if len(c.Segmentation.Evidence) > 0 {
 		addDrawingOf(fs, "evidence", chart.Evidence, c.Segments)
@@ -104,14 +103,6 @@ func Segments(
 		return nil, err
 	}
 	return fs, fs.markers("marker-", m, bound.Cubes(), markerSet{keys, c.Contrasts, c.Normalisation}, opts.IonOptions)
-}
-
-// segmentSpectra leaves out a last one that is all zero, as that of the pixels with no signal is.
-func segmentSpectra(spectra []*roi.Spectrum) (*chart.Figure, error) {
-	if last := len(spectra) - 1; last > 0 && floats.Norm(spectra[last].Mean, 1) == 0 {
-		spectra = spectra[:last]
-	}
-	return chart.Spectra(spectra...)
 }
 
 // classMaps returns their legend.

@@ -40,7 +40,7 @@ func main() {
 	check(os.Rename("out/regions/maps.png", "docs/images/regions.png"))
 
 	check(exec.Command("go", "run", "./cmd/somrpm", "render", "out/quickstart/model.npz", "-o", "out/panel",
-		"--cube", "out/quickstart/phantom.npy", "--ion", "44.02", "--ion", "118.07", "--limits", "0,20",
+		"--cube", "out/quickstart/phantom.npy", "--ion", "44.02", "--ion", "118.07", "--limits", "0,60",
 		"--overlay", "44.02,123.08,118.07", "--width", "170mm", "--dpi", "150").Run())
 	check(os.Rename("out/panel/panel.png", "docs/images/panel.png"))
 
