@@ -174,7 +174,7 @@ func TestLayersShowTheCube(t *testing.T) {
 	}
 	wantLayer(
 		"layer=total",
-		"Total of the channels",
+		"Total intensity",
 		0,
 		kit.Each(len(v.bmu), func(pixel int) float64 { return floats.Sum(v.Spectra[pixel]) }),
 	)
@@ -315,7 +315,7 @@ func TestDownloadsHoldTheirValues(t *testing.T) {
 		t,
 		"the titles, ramp and width",
 		[]string{panels[0].Title, panels[1].Title, panels[1].Ramp[0], figure.Printed[0]},
-		[]string{"(a) block.npy, depth 0", "(b) Mine, depth 0", "#000000", "127.0mm"},
+		[]string{"(a) Similarity map, depth 0", "(b) Mine, depth 0", "#000000", "127.0mm"},
 	)
 	v.wantMap(t, panels[0].Picture, 0, v.palette)
 	v.wantHeat(panels[1], 0, kit.Column(v.Spectra, 0))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/slicing"
+	"github.com/somrpm/somrpm/internal/tabular"
 	"github.com/somrpm/somrpm/render"
 	"github.com/somrpm/somrpm/render/chart"
 )
@@ -15,7 +16,7 @@ import (
 // planeFor returns the slice that was given or, for volumes, the plane that shows most of the first. That is a depth,
 // unless a section through the middle shows much more, as it does of flat layers.
 func planeFor(given hyperspectral.Slice, images ...chart.Image) (best hyperspectral.Slice) {
-	const sectionWeight = 0.5
+	const sectionWeight, depthsTried = 0.5, 32
 	shape := images[0].Info.Shape
 	if given != (hyperspectral.Slice{}) || !shape.IsVolume() {
 		return given
@@ -34,8 +35,8 @@ func planeFor(given hyperspectral.Slice, images ...chart.Image) (best hyperspect
 			}
 		}
 	}
-	for depth := range shape[2] {
-		try(hyperspectral.Depth, depth, 1)
+	for _, depth := range tabular.Spread(shape[2], depthsTried) {
+		try(hyperspectral.Depth, int(depth), 1)
 	}
 	try(hyperspectral.Row, shape[0]/2, sectionWeight)
 	try(hyperspectral.Col, shape[1]/2, sectionWeight)

@@ -292,6 +292,19 @@ func (r *fitRun) checkLayers(t *testing.T, segments *segmentRun, outlined ...pix
 	}
 }
 
+// checkTotalsShareAScale is for two samples, of which the second is the brighter.
+func (r *fitRun) checkTotalsShareAScale(t *testing.T) {
+	succeed(t, "render out/model.npz -o totals --svg --dpi 100 --map total"+r.cubes)
+	low, _, _ := kit.ScaleOf(r.images[0].measured(floats.Sum))
+	_, high, _ := kit.ScaleOf(r.images[1].measured(floats.Sum))
+	for _, im := range r.images {
+		totals := im.measured(floats.Sum)
+		panel := kit.ReadFigure(t, "totals"+im.folder+"total-map.svg").Panels(1)[0]
+		kit.WantEqual(t, "a total's title", panel.Title, im.Name+": Total intensity")
+		im.wantHeat(t, panel, totals, low, high, slices.Max(totals) > high)
+	}
+}
+
 // checkLimits gives one ion and an overlay the ends of their scales, and leaves a second ion its own.
 func (r *fitRun) checkLimits(t *testing.T) {
 	const line = "render out/model.npz -o limited --svg --dpi 100 --cube field.hdr "

@@ -250,6 +250,7 @@ func TestOutputsOfTwoSamples(t *testing.T) {
 		wantMethods(t, "applied", "117 spectra", "trained on other data")
 	})
 	skipIfShort(t)
+	r.checkTotalsShareAScale(t)
 	segments := r.runSegment(t, "out", "--count 3")
 	r.checkPhases(t, segments)
 	r.checkExports(t, "", r.palette, segments)

@@ -167,7 +167,7 @@ func TestFromACubeToAFigure(t *testing.T) {
 		u.click("#close-figure")
 		u.click("[popovertarget]")
 		u.click(`[data-file="report.html"]`)
-		if page := string(u.downloaded("cells-fit3-report.html")); !strings.Contains(page, "divided by their totals and square-root") || !strings.Contains(page, "segment 11") {
+		if page := string(u.downloaded("cells-fit3-report.html")); !strings.Contains(page, "normalised to total intensity (TIC) and square-root") || !strings.Contains(page, "segment 11") {
 			u.Error("the report lacks the fit's steps, or its segments")
 		}
 	})

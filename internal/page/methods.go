@@ -83,17 +83,13 @@ func methods(r *study.Assessment, segments *study.Chemistry) string {
 		m.SOM.Lattice, training, o.Epochs, o.Init, m.SOM.Seed, o.Neighbourhood, o.SigmaMax, o.SigmaMin, o.Decay,
 	)
 	if view, err := (somrpm.View{}).Resolve(m); err == nil && view.Scheme != render.Faithful {
-		say(
-			"Its neurons were arranged on a torus by a relational perspective map of rigidity %g, and coloured by their positions (%s).",
-			*view.Rigidity,
-			view.Scheme,
-		)
+		say("Its neurons were arranged on a torus by a relational perspective map of rigidity %g, "+
+			"and coloured by their positions (%s).", *view.Rigidity, view.Scheme)
 	} else {
 		say("Its neurons were given colours whose CIELAB differences follow their spectral distances.")
 	}
-	say(
-		"Each pixel took the colour of its best-matching neuron (SOM-RPM; Gardner et al., Anal. Chem. 2020, doi:10.1021/acs.analchem.0c00986).",
-	)
+	say("Each pixel took the colour of its best-matching neuron " +
+		"(SOM-RPM; Gardner et al., Anal. Chem. 2020, doi:10.1021/acs.analchem.0c00986).")
 	if segments != nil {
 		sentences = append(sentences, segmentsSentence(segments.Segmentation))
 		if len(segments.Segmentation.Segments) > 1 {
@@ -139,7 +135,8 @@ func segmentsSentence(s *segment.Segmentation) (text string) {
 		)
 	case s.Classes != nil:
 		text = fmt.Sprintf(
-			"Each neuron was assigned to one of %d classes by majority vote of its labelled pixels, cross-validated on five spatial blocks.",
+			"Each neuron was assigned to one of %d classes by majority vote of its labelled pixels, "+
+				"cross-validated on five spatial blocks.",
 			s.Found,
 		)
 	case s.Common > 0:

@@ -47,7 +47,8 @@ func scoresOf(r *study.Assessment) (scores []score) {
 	}
 	if !IsTable(r) {
 		add("Speckle", "%.2f", r.Speckle,
-			"The fraction of the colour variance that changes from one pixel to the next. Denoising lowers it, even for pure noise.")
+			"The fraction of the colour variance that changes from one pixel to the next. "+
+				"Denoising lowers it, even for pure noise.")
 	}
 	errors := r.Model.SOM.Errors
 	add("Topographic error", "%.1f%%", 100*errors.TopographicError, graded(errors.TopographicError, 0.3, 0.1,

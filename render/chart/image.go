@@ -185,7 +185,7 @@ func Heat(title string, cube hyperspectral.Info, values []float64, scale render.
 
 // Novelty shows the scores of a cube's pixels, with the threshold in the middle of the scale.
 func Novelty(cube hyperspectral.Info, scores *novelty.Map) Image {
-	scale := render.Scale{High: 2 * novelty.Threshold, Unit: "Score (flagged above 1)"}
+	scale := render.Scale{High: 2 * novelty.Threshold, Unit: "Score (flagged > 1)"}
 	scale.IsClipped = scores != nil &&
 		slices.ContainsFunc(scores.Scores, func(score float32) bool { return float64(score) > scale.High })
 	return Image{

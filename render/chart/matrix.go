@@ -63,7 +63,7 @@ func (m matrix) draw(c canvas, width int) (bottom int) {
 
 // columnLabels are level beneath roomy cells, and else upright. It returns the height that they took.
 func (c canvas) columnLabels(labels []string, x, top, cellWidth int) (height int) {
-	const longest, gap = 360, 6
+	const longest, gap = 520, 6
 	for _, label := range labels {
 		if cellWidth >= roomyCell {
 			area := box{left: x + gap, top: top, right: x + cellWidth - gap}

@@ -34,7 +34,7 @@ func TradeOff(trials somrpm.Trials) (*Figure, error) {
 		return nil, errors.New("there are no trials to chart")
 	}
 	p := &plot{
-		title: "Resolution against topology",
+		title: "Quantisation error versus topographic error",
 		x:     axis{title: "Quantisation error"},
 		y:     axis{title: "Topographic error"},
 	}

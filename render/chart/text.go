@@ -83,10 +83,10 @@ func wrapped(text string, width int, size float64) (lines []string) {
 	return lines
 }
 
-// upToABreak ends a full line after a late colon, or else after its last word.
+// upToABreak ends a full line after a late colon or comma, or else after its last word.
 func upToABreak(line string) string {
-	if colon := strings.LastIndex(line, ": "); colon > len(line)/2 {
-		return line[:colon+len(": ")]
+	if pause := max(strings.LastIndex(line, ": "), strings.LastIndex(line, ", ")); pause > len(line)/2 {
+		return line[:pause+len(": ")]
 	}
 	if end := strings.LastIndexAny(line, " _"); end > 0 {
 		return line[:end+1]
