@@ -9,6 +9,7 @@ import (
 	"image/png"
 	"io"
 	"os"
+	"reflect"
 	"strings"
 	"sync"
 	"testing"
@@ -188,14 +189,22 @@ func TestRegionsCompareApply(t *testing.T) {
 		}
 	}
 
-	succeed(t, "compare refit/model.npz ../=ink nucleus --cube cube.npy -o compared")
+	succeed(t, "compare refit/model.npz ../=ink nucleus --cube cube.npy -o compared --svg")
 	wantFiles(t, "compared", "comparison.json", "channels.csv")
 	cube := testkit.Must(m.OwnCube(t.Context(), testkit.Must(cubetest.Opener(npy.Format(), hyperspectral.Reading{})("cube.npy"))))
 	c := testkit.Must(m.Compare(t.Context(), cube, roi.CompareOptions{}, "../=ink", "nucleus"))
 	wantFigure(t, "compared/scores", testkit.Must(chart.Scores(c)))
 	wantFigure(t, "compared/confusion", testkit.Must(chart.Confusion(c)))
-	wantFigure(t, "compared/ions", testkit.Must(chart.IonImages(t.Context(), cube, hyperspectral.Slice{}, roi.LeadingChannels(6, c.Contrasts...)...)))
-	wantFigure(t, "refit/"+stem+"-spectrum", testkit.Must(chart.Spectra(testkit.Must(m.Spectrum(t.Context(), cube, "../=ink")))))
+	markers := roi.LeadingChannels(6, c.Contrasts...)
+	ions := testkit.Must(chart.IonImages(t.Context(), cube, hyperspectral.Slice{}, markers...))
+	want := testkit.ParseFigure(t, "the ions", []byte(ions.SVG())).Panels(len(markers))
+	for i, got := range testkit.ReadFigure(t, "compared/ions.svg").Panels(len(markers)) {
+		testkit.WantPhrase(t, got.Title, ": %s", want[i].Title)
+		testkit.WantEqual(t, got.Title, reflect.DeepEqual(got.Picture, want[i].Picture), true)
+	}
+	spectrum := testkit.Must(m.Spectrum(t.Context(), cube, "../=ink"))
+	spectrum.Name = "cube: ../=ink"
+	wantFigure(t, "refit/"+stem+"-spectrum", testkit.Must(chart.Spectra(spectrum)))
 	succeed(t, "apply refit/model.npz volume.npy -o applied")
 	succeed(t, "apply refit/model.npz volume.npy -o applied")
 	wantFiles(t, "applied", "depths/similarity-001.png", "depths/novelty-001.png", "report.json", stem+"-mask.npy")

@@ -32,7 +32,8 @@ func Histogram(m *somrpm.SOMRPMModel, view somrpm.View, ramp render.Ramp) (*Figu
 	}
 	title := ofSample(sampleOf(shown.Info()), "Pixels in each neuron")
 	lattice, full := m.SOM.Lattice, somcell.FullCount(counts)
-	scale := render.Scale{High: math.Round(full), Ramp: ramp, IsClipped: float64(slices.Max(counts)) > full, Unit: "Pixels"}
+	scale := render.Scale{High: math.Round(full), Ramp: ramp, Unit: "Pixels"}
+	scale.IsClipped = float64(slices.Max(counts)) > full
 	_, down := lattice.Position(lattice.Len() - 1)
 	return flowing(func(c canvas, width int) int {
 		const widestCell, widestBar, gap = 150, 500, 20

@@ -27,7 +27,7 @@ func (m matrix) draw(c canvas, width int) (bottom int) {
 	if m.rowTitle != "" {
 		labels.left += lineHeight(plainText) + gap
 	}
-	labels.right = labels.left + min(widestOf(namesOf(m.rows), smallText), width/4)
+	labels.right = labels.left + min(widestOf(namesOf(m.rows)), width/4)
 	cells := box{left: labels.right + gap, right: page.right}
 	if slices.ContainsFunc(m.rows, func(row Key) bool { return row.Colour.A != 0 }) {
 		cells.left = labels.right + swatchRoom

@@ -94,7 +94,7 @@ func (p Panel) indent() int {
 	if p.side == nil {
 		return 0
 	}
-	return lineHeight(smallText) + widestOf(labelsOf(p.side.ticks(sideTicks)), smallText) + 2*tickLength + 8
+	return lineHeight(smallText) + widestOf(labelsOf(p.side.ticks(sideTicks))) + 2*tickLength + 8
 }
 
 // panel draws a picture at its place, and its keys beneath, no further right than an edge. It returns their bottom.

@@ -133,7 +133,7 @@ func (p *plot) margin(width, height int) int {
 	size, y := axisTitleSize(width), p.y
 	y.pad()
 	title := len(p.yTitle(height, size))*lineHeight(size) + tickLength
-	return title + min(widestOf(labelsOf(y.ticks(height/tickRoom)), smallText), width/3) + 2*labelRoom
+	return title + min(widestOf(labelsOf(y.ticks(height/tickRoom))), width/3) + 2*labelRoom
 }
 
 func axisTitleSize(width int) float64 { return min(titleSize(width), plainText) }
@@ -157,7 +157,7 @@ func (f frame) ticksAcross() (ticks []tick) {
 		return f.x.names
 	}
 	for n := max(f.width()/(2*tickRoom), 1); n >= 1; n-- {
-		if ticks = f.x.ticks(n); len(ticks) < 2 || widestOf(labelsOf(ticks), smallText)+gap < f.pitch(ticks) {
+		if ticks = f.x.ticks(n); len(ticks) < 2 || widestOf(labelsOf(ticks))+gap < f.pitch(ticks) {
 			break
 		}
 	}

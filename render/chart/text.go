@@ -49,9 +49,10 @@ func textWidth(text string, size float64) int {
 	return int(math.Ceil(size * unitsPerSize * float64(width) / float64(em)))
 }
 
-func widestOf(texts []string, size float64) (widest int) {
+// widestOf is for small text.
+func widestOf(texts []string) (widest int) {
 	for _, text := range texts {
-		widest = max(widest, textWidth(text, size))
+		widest = max(widest, textWidth(text, smallText))
 	}
 	return widest
 }

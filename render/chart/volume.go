@@ -87,7 +87,8 @@ func (b block) upright(slice hyperspectral.Slice) func(Panel) Panel {
 		return nil
 	}
 	return func(p Panel) Panel {
-		p = p.rearranged(image.Pt(b.counts[across], b.counts[depthAxis]), func(x, y int) image.Point { return image.Pt(y, x) })
+		size := image.Pt(b.counts[across], b.counts[depthAxis])
+		p = p.rearranged(size, func(x, y int) image.Point { return image.Pt(y, x) })
 		p.PixelSize, p.PixelHeight, p.unitless = b.steps[across], b.steps[depthAxis], b.info.PixelSize == 0
 		side, step := depthScale(b.info.PixelDepth, b.counts[depthAxis])
 		if side.hi = step * float64(b.counts[depthAxis]); side.whole { // a slice's number is at its middle
