@@ -156,6 +156,9 @@ type offer struct {
 func (s *Searcher) offer(f *frame, deciding cost, horizon int) offer {
 	pass := s.scoringCost(f.rank, s.expectedRivals(f.rank)) + ageing*deciding
 	first := s.scoringCost(f.rank, float64(len(s.all))) + deciding + s.adoptionCost(f)
+	if !f.isPlain() && horizon > 1 {
+		pass += s.planningCost() / cost(horizon) // a basis must be renewed, which is much of a pass on few samples
+	}
 	return offer{f, pass, max(first-pass, 0), pass + (first-pass)/cost(horizon)}
 }
 
