@@ -30,11 +30,13 @@ type SweepOptions struct {
 	SOM som.Options `json:"som"`
 	RPM rpm.Options `json:"rpm"`
 
-	Sizes      []int     `json:"sizes,omitempty"`
-	Epochs     []int     `json:"epochs,omitempty"`
-	SigmaMins  []float64 `json:"sigma_mins,omitempty"`
-	Seeds      []uint64  `json:"seeds,omitempty"`
-	Rigidities []float64 `json:"rigidities,omitempty"`
+	// Pipelines are lists of steps, each of which takes the place of Steps.
+	Pipelines  []hyperspectral.Steps `json:"pipelines,omitempty"`
+	Sizes      []int                 `json:"sizes,omitempty"`
+	Epochs     []int                 `json:"epochs,omitempty"`
+	SigmaMins  []float64             `json:"sigma_mins,omitempty"`
+	Seeds      []uint64              `json:"seeds,omitempty"`
+	Rigidities []float64             `json:"rigidities,omitempty"`
 
 	// Slice is the plane that each map shows, and Fidelity how it is scored.
 	Slice    hyperspectral.Slice     `json:"slice,omitzero"`
@@ -45,8 +47,8 @@ type SweepOptions struct {
 
 const maxTrials = 400
 
-// Sweep fits many maps of one cube, as Fit would. It prepares the cube
-// once, and trains each SOM once for all the rigidities.
+// Sweep fits many maps of one cube, as Fit would. It prepares the cube once
+// for each pipeline, and trains each SOM once for all the rigidities.
 func Sweep(ctx context.Context, input hyperspectral.Input, opts SweepOptions) (Trials, error) {
 	if tabular.IsNil(input) {
 		return nil, errors.New("there is no cube")
@@ -60,9 +62,14 @@ func Sweep(ctx context.Context, input hyperspectral.Input, opts SweepOptions) (T
 	if err != nil {
 		return nil, err
 	}
-	for _, recipe := range s.recipes {
-		if err := s.try(ctx, recipe); err != nil {
+	for recipes := range slices.Chunk(s.recipes, len(s.recipes)/max(len(opts.Pipelines), 1)) {
+		if err := s.prepare(ctx, cube, recipes); err != nil {
 			return nil, err
+		}
+		for _, recipe := range recipes {
+			if err := s.try(ctx, recipe); err != nil {
+				return nil, err
+			}
 		}
 	}
 	s.trials.markFrontier()
@@ -71,10 +78,11 @@ func Sweep(ctx context.Context, input hyperspectral.Input, opts SweepOptions) (T
 
 type sweep struct {
 	SweepOptions
-	recipes   []Recipe // resolved; one for each SOM
-	prepared  *preparedCubes
-	reference *metrics.Reference
-	trials    Trials
+	recipes      []Recipe // resolved; one for each SOM, pipeline by pipeline
+	pictureBytes int64
+	prepared     *preparedCubes
+	reference    *metrics.Reference
+	trials       Trials
 }
 
 // newSweep checks every combination before any is run.
@@ -96,31 +104,37 @@ func newSweep(ctx context.Context, cube *hyperspectral.Cube, opts SweepOptions) 
 			return nil, err
 		}
 	}
-	s := &sweep{SweepOptions: opts, recipes: recipes}
+	pictureBytes := 4 * int64(plane.Width) * int64(plane.Height)
+	return &sweep{SweepOptions: opts, recipes: recipes, pictureBytes: pictureBytes}, nil
+}
+
+// prepare readies the cube for some recipes, which have the same steps.
+func (s *sweep) prepare(ctx context.Context, cube *hyperspectral.Cube, recipes []Recipe) (err error) {
+	s.prepared, s.reference = nil, nil // their memory goes to the next
 	largest := slices.MaxFunc(recipes,
 		func(a, b Recipe) int { return cmp.Compare(a.SOM.Rows*a.SOM.Cols, b.SOM.Rows*b.SOM.Cols) })
 	if s.prepared, err = prepare(ctx, hyperspectral.Cubes{cube}, largest); err != nil {
-		return nil, err
+		return err
 	}
 	spectra := s.prepared.spectra[0]
-	if s.reference, err = metrics.NewReference(ctx, spectra, opts.Fidelity); err != nil {
-		return nil, spectra.Locate(err)
+	if s.reference, err = metrics.NewReference(ctx, spectra, s.Fidelity); err != nil {
+		return spectra.Locate(err)
 	}
 
 	// The samples must leave room for the pictures, which are all kept.
-	pictures := 4 * int64(plane.Width) * int64(plane.Height) * int64(s.total())
+	pictures := s.pictureBytes * int64(s.total()-len(s.trials))
 	if err := budget.Require(ctx, "a sweep's maps", pictures); err != nil {
-		return nil, err
+		return err
 	}
 	s.prepared.samples, err = som.Prepare(budget.Reserve(ctx, pictures), spectra, largest.SOM)
-	return s, spectra.Locate(err)
+	return spectra.Locate(err)
 }
 
 func (s *sweep) total() int { return len(s.recipes) * len(s.recipes[0].RPMs) }
 
 func (o SweepOptions) recipes() ([]Recipe, error) {
 	combinations := 1
-	for _, n := range []int{len(o.Sizes), len(o.Epochs), len(o.SigmaMins), len(o.Seeds), len(o.Rigidities)} {
+	for _, n := range []int{len(o.Pipelines), len(o.Sizes), len(o.Epochs), len(o.SigmaMins), len(o.Seeds), len(o.Rigidities)} {
 		combinations *= max(n, 1)
 		if combinations > maxTrials {
 			return nil, fmt.Errorf("a sweep takes at most %d combinations", maxTrials)
@@ -132,13 +146,9 @@ func (o SweepOptions) recipes() ([]Recipe, error) {
 	soms = vary(soms, o.Seeds, func(s *som.Options, seed uint64) { s.Seed = seed })
 	rpms := vary([]rpm.Options{o.RPM}, o.Rigidities, func(r *rpm.Options, p float64) { r.Rigidity = p })
 
-	recipes := make([]Recipe, len(soms))
-	for i, settings := range soms {
-		recipes[i] = Recipe{
-			Mask: o.Mask, KeepOutliers: o.KeepOutliers, Steps: o.Steps, SOM: settings, RPMs: rpms, Scheme: o.Scheme,
-		}
-	}
-	return recipes, nil
+	base := Recipe{Mask: o.Mask, KeepOutliers: o.KeepOutliers, Steps: o.Steps, RPMs: rpms, Scheme: o.Scheme}
+	recipes := vary([]Recipe{base}, o.Pipelines, func(r *Recipe, steps hyperspectral.Steps) { r.Steps = steps })
+	return vary(recipes, soms, func(r *Recipe, settings som.Options) { r.SOM = settings }), nil
 }
 
 // vary returns each of the settings with each of the values, if there are any.
@@ -169,7 +179,7 @@ func (s *sweep) try(ctx context.Context, recipe Recipe) error {
 			return err
 		}
 		trial := Trial{
-			Options: m.SOM.Options, Rigidity: opts.Rigidity, Errors: m.SOM.Errors,
+			Steps: recipe.Steps, Options: m.SOM.Options, Rigidity: opts.Rigidity, Errors: m.SOM.Errors,
 			SOMTime: m.Origin.SOMTime, RPMTime: m.Origin.RPMTime,
 		}
 		trial.PixelSize, trial.PixelHeight = slicing.PixelSides(m.Info(), s.Slice)

@@ -62,3 +62,24 @@ func TestFaithfulColoursOfRealCubes(t *testing.T) {
 		}
 	}
 }
+
+func TestSweepOfPipelinesEqualsSeparateFits(t *testing.T) {
+	cube, scaled := phantom(0).Cube, testkit.Must(hyperspectral.ParseSteps("tic,sqrt"))
+	trials := testkit.Must(somrpm.Sweep(t.Context(), cube, somrpm.SweepOptions{
+		Steps: hyperspectral.Steps{{Kind: hyperspectral.SNV}}, Pipelines: []hyperspectral.Steps{nil, scaled},
+		SOM: som.Options{Size: 4, Epochs: 5}, SigmaMins: []float64{0.02, 0.15}, Fidelity: metrics.FidelityOptions{Sample: 200},
+	}))
+	testkit.WantEqual(t, "trials", len(trials), 4)
+	for i, trial := range trials {
+		steps := []hyperspectral.Steps{nil, scaled}[i/2]
+		m := testkit.Must(somrpm.Fit(t.Context(), cube, somrpm.Recipe{Steps: steps, SOM: trial.Options}))
+		if m.SOM.Errors != trial.Errors || !reflect.DeepEqual(testkit.Must(m.SimilarityMap(somrpm.View{})), trial.Picture) {
+			t.Errorf("trial %d differs from its own fit", i)
+		}
+		// The scaled spectra have far smaller errors, which must not put the raw ones off their own frontier.
+		other := trials[i^1]
+		beaten := other.QuantisationError <= trial.QuantisationError && other.TopographicError <= trial.TopographicError
+		testkit.WantEqual(t, "on the frontier", trial.Frontier, !beaten)
+	}
+	testkit.WantPhrase(t, trials.String(), "tic,sqrt")
+}

@@ -63,7 +63,7 @@ func (c *Cube) Screen(ctx context.Context, opts ScreenOptions) (*Cube, error) {
 		info.Mask = NewMask(c.Shape, func(pixel int) bool { return dirty.Mask().Has(pixel) && !dirt.Has(pixel) })
 	}
 	if info.Measured() == 0 {
-		return nil, fmt.Errorf("no pixel is whole (%v): fill in the gaps, or keep only channels that have none", left)
+		return nil, fmt.Errorf("no pixel is complete (%v): fill in the gaps, or keep only channels that have none", left)
 	}
 	return c.describedBy(info)
 }

@@ -146,7 +146,7 @@ func TestWhitePaperIsNoFill(t *testing.T) {
 func TestScreenRefusesWhatItCannotMend(t *testing.T) {
 	gaps := testkit.Fill(9, 9, func(pixel, c int) float64 { return 1 / float64(pixel-c) })
 	_, err := cubetest.Of(gaps, 3, 3).Preprocess(t.Context())
-	testkit.WantError(t, err, "no pixel is whole", "9 pixels that lack")
+	testkit.WantError(t, err, "no pixel is complete", "9 pixels that lack")
 	gaps.Scale(math.NaN(), gaps)
 	_, err = cubetest.Of(gaps, 3, 3).Preprocess(t.Context())
 	testkit.WantError(t, err, "9 pixels with no data")

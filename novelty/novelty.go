@@ -57,9 +57,9 @@ type Map struct {
 }
 
 func (m *Map) String() string {
-	places := "no place that stands out from chance"
+	places := "no significant cluster"
 	if m.Places > 0 {
-		places = english.Plural(m.Places, "place that stands", "places that stand") + " out from chance"
+		places = english.Plural(m.Places, "significant cluster", "")
 	}
 	return fmt.Sprintf("%s of the pixels are flagged, with %s", percent(m.Flagged), places)
 }

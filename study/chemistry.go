@@ -84,7 +84,7 @@ func (c *Chemistry) confirmMarkers(ctx context.Context, cubes hyperspectral.Cube
 		return nil
 	}
 	if sample == nil {
-		if sample, err = sampleOf(ctx, c.model, cubes); err != nil {
+		if sample, _, err = sampleOf(ctx, c.model, cubes); err != nil {
 			return err
 		}
 	}

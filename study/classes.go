@@ -45,7 +45,7 @@ func LabelledClasses(m *somrpm.SOMRPMModel, labelled ...LabelImage) (*segment.Cl
 	c := &segment.Classes{Fingerprint: fingerprint.Matrix(m.SOM.Weights)}
 	if found[0] && !hasUnknown {
 		delete(found, 0)
-		c.Notes = []string{"label 0 was taken as no class (it is one in an image that marks any pixel as unknown with −1)"}
+		c.Notes = []string{"label 0 was treated as unlabelled (to make it a class, mark unlabelled pixels with −1)"}
 	}
 	c.Numbers = slices.Sorted(maps.Keys(found))
 	for _, number := range c.Numbers {
@@ -188,7 +188,7 @@ func Classify(ctx context.Context, m *somrpm.SOMRPMModel, classes *segment.Class
 	labelClasses(found.Segments, classes, m)
 	for i, class := range found.Segments {
 		if class.Neurons == nil {
-			found.Notes = append(found.Notes, fmt.Sprintf("%q wins no neuron, and so no pixel", classes.Names[i]))
+			found.Notes = append(found.Notes, fmt.Sprintf("%q was assigned no neurons, so it has no pixels", classes.Names[i]))
 		}
 	}
 	if err := found.Check(len(votes.Of)); err != nil {

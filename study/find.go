@@ -35,7 +35,7 @@ func Segment(
 		found:   &segment.Segmentation{Fingerprint: fingerprint.Matrix(m.SOM.Weights), Options: opts},
 	}
 	if len(cubes) > 0 {
-		if f.sample, err = sampleOf(ctx, m, cubes); err != nil {
+		if f.sample, _, err = sampleOf(ctx, m, cubes); err != nil {
 			return nil, err
 		}
 		f.found.Empty, f.found.HeldOut = f.sample.Empty, f.sample.Method.String()
@@ -61,17 +61,19 @@ func Segment(
 	return segments, nil
 }
 
-func sampleOf(ctx context.Context, m *somrpm.SOMRPMModel, cubes hyperspectral.Cubes) (*phases.Sample, error) {
+// sampleOf also returns the images that the sample is of.
+func sampleOf(
+	ctx context.Context, m *somrpm.SOMRPMModel, cubes hyperspectral.Cubes,
+) (*phases.Sample, []holdout.Image, error) {
 	images, err := imagesOf(ctx, m, cubes)
+	if err == nil && steplist.Has(m.Steps(), hyperspectral.Level) {
+		err = level(ctx, images)
+	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if steplist.Has(m.Steps(), hyperspectral.Level) {
-		if err := level(ctx, images); err != nil {
-			return nil, err
-		}
-	}
-	return phases.New(ctx, images, m.SOM.Lattice.Len(), m.Steps())
+	sample, err := phases.New(ctx, images, m.SOM.Lattice.Len(), m.Steps())
+	return sample, images, err
 }
 
 // level evens out the images' measured values, or else a neuron's composition would tell which samples it has most of.

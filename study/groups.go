@@ -185,11 +185,11 @@ func (c *GroupComparison) String() string {
 	}
 	basis := c.Basis
 	if c.Batches != nil {
-		basis += ", allowing for the batch"
+		basis += ", adjusted for batch"
 	}
 	return strings.Join(append([]string{
 		fmt.Sprintf("%d samples in %d groups, %s: q < %g in %d of %s", len(c.Samples), len(c.Groups), basis,
 			moderated.Level, len(hits), english.Plural(len(all), "test", "")),
-		sheet.Text([]string{"Region", "Channel", "Group", "Over " + c.Groups[0] + " (95%)", "p", "q"}, rows),
+		sheet.Text([]string{"Region", "Channel", "Group", "Fold change vs " + c.Groups[0] + " (95% CI)", "p", "q"}, rows),
 	}, c.Notes...), "\n")
 }

@@ -204,6 +204,16 @@ func TestLevelGivesLikeTissueOneSegment(t *testing.T) {
 	top := c.Channels[0]
 	testkit.WantEqual(t, "segments, notes and first", []any{len(c.Regions), c.Notes, top.Region, top.Channel},
 		[]any{3, []string{}, segmentAt(m, 0), r.channel()})
+	mixture := testkit.Must(study.Unmix(t.Context(), m, study.UnmixOptions{}, cubes...))
+	testkit.WantEqual(t, "materials, which are the tissues and not the batches", len(mixture.Names), 3)
+	for i, image := range m.Images() {
+		var areas []float64
+		for _, region := range m.Regions() {
+			areas = append(areas, float64(testkit.Must(image.Region(region.Name)).Mask.Count())/float64(cubes[i].Shape.Pixels()))
+		}
+		testkit.WantAllNear(t, "abundances and areas",
+			slices.Sorted(slices.Values(mixture.MeanShares[i])), slices.Sorted(slices.Values(areas)), 0.02)
+	}
 	applied := testkit.Must(m.Apply(t.Context(), cubes[3], som.Options{}))
 	testkit.WantEqual(t, "neurons after applying", applied.Images()[0].BMU(), m.Images()[3].BMU())
 

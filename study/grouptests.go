@@ -48,7 +48,7 @@ func newGroupTester(c *GroupComparison, d design.Design, m *somrpm.SOMRPMModel, 
 		c.Basis = "after baseline"
 	}
 	if t.evensGain {
-		c.Basis = strings.TrimPrefix(c.Basis+", at equal gain", "as measured, ")
+		c.Basis = strings.TrimPrefix(c.Basis+", median-ratio normalised", "as measured, ")
 	}
 	return t
 }
@@ -71,7 +71,7 @@ func (t *groupTester) test(measured []measuredRegion) error {
 			return err
 		}
 		if by := t.design.Divides(shares); by != "" {
-			divided = append(divided, region.name+" keeps to "+by)
+			divided = append(divided, region.name+" occurs almost only in "+by)
 		}
 	}
 	if divided != nil {
@@ -79,7 +79,7 @@ func (t *groupTester) test(measured []measuredRegion) error {
 		if steplist.Has(t.model.Steps(), hyperspectral.Level) {
 			remedy = "merge the segments that are one tissue"
 		}
-		t.note("A batch or a sample, rather than the tissue, seems to divide the segments: %s. To set like against like, %s.",
+		t.note("The segments seem to follow batch or sample rather than the tissue: %s. To compare the same tissue, %s.",
 			strings.Join(divided, "; "), remedy)
 	}
 	for _, logs := range t.logGains {

@@ -171,7 +171,7 @@ func (s *Segments) String() string {
 	case found.Confusion != nil:
 		overall, balanced := s.Accuracy()
 		text = fmt.Sprintf("%d classes. Cross-validated on spatial blocks, %.1f%% of the examples are classified correctly, "+
-			"and %.1f%% of those of the average class", len(found.Segments), 100*overall, 100*balanced)
+			"and %.1f%% on average over the classes (balanced accuracy)", len(found.Segments), 100*overall, 100*balanced)
 	case found.Found > len(found.Segments):
 		text += fmt.Sprintf(", left of %d after merging or deleting", found.Found)
 	case found.Found > found.Common && found.Common > 0:
@@ -205,7 +205,7 @@ func (s *Segments) verdicts() (clauses []string) {
 	}{
 		{segment.Confirmed, "confirmed by " + held},
 		{segment.BrightnessOnly, "different from another only in brightness"},
-		{segment.Unconfirmed, "unconfirmed, as " + held + " do not tell them from another"},
+		{segment.Unconfirmed, "unconfirmed, as " + held + " do not distinguish them from another segment"},
 	} {
 		if listed := names[kind.verdict]; listed != nil {
 			clauses = append(clauses, kind.phrase+": "+strings.Join(listed, ", "))

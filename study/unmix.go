@@ -60,11 +60,7 @@ func Unmix(
 	if err := opts.check(); err != nil {
 		return nil, err
 	}
-	images, err := imagesOf(ctx, m, cubes)
-	if err != nil {
-		return nil, err
-	}
-	sample, err := phases.New(ctx, images, m.SOM.Lattice.Len(), m.Steps())
+	sample, images, err := sampleOf(ctx, m, cubes)
 	if err != nil {
 		return nil, err
 	}
@@ -82,10 +78,7 @@ func Unmix(
 		return nil, err
 	}
 	x.Spectra, err = cubeOf(slices.Concat(pure...), hyperspectral.Info{
-		Shape: []int{
-			len(pure),
-			1,
-		},
+		Shape:     []int{len(pure), 1},
 		Channels:  info.Channels,
 		Labels:    info.Labels,
 		LabelKind: info.LabelKind,
@@ -132,7 +125,7 @@ func (x *Mixture) find(ctx context.Context, sample *phases.Sample, count int) ([
 		x.Notes = []string{fmt.Sprintf("the count was given, and %s would choose %d", held, confirmed)}
 	}
 	if sample.Method == holdout.Counts {
-		x.Notes = append(x.Notes, "a share is of the pixel's counts")
+		x.Notes = append(x.Notes, "an abundance is a fraction of the pixel's counts")
 	}
 	return pure, err
 }
@@ -173,7 +166,7 @@ func (x *Mixture) takeKnown(
 		)
 	}
 	x.Names, x.Notes = known.Info().RowNames, []string{
-		"the spectra were given, and a share of 1 is one of them at its own scale",
+		"the spectra were given, and an abundance of 1 is one of them at its own scale",
 	}
 	if len(x.Names) != count {
 		x.Names = numberedMaterials(count)
@@ -198,9 +191,12 @@ func (x *Mixture) takeKnown(
 func (x *Mixture) share(
 	ctx context.Context, images []holdout.Image, sample *phases.Sample, pure [][]float64, steps hyperspectral.Steps,
 ) (err error) {
+	if steplist.Has(steps, hyperspectral.Level) {
+		x.Notes = append(x.Notes, "the samples were levelled first")
+	}
 	var operation holdout.Basis
 	if background := steplist.Background(steps); background != nil {
-		x.Notes = append(x.Notes, "the shares are fitted "+steplist.Basis(background))
+		x.Notes = append(x.Notes, "the abundances are fitted "+steplist.Basis(background))
 		if operation, err = background.Operation(images[0].Channels); err != nil {
 			return err
 		}
@@ -213,7 +209,7 @@ func (x *Mixture) share(
 	denoise := len(pure) > 1 && !slices.ContainsFunc(images, isTable) &&
 		(sample.Method == holdout.Counts || steplist.Has(steps, hyperspectral.Denoise))
 	if denoise {
-		x.Notes = append(x.Notes, "the shares are denoised")
+		x.Notes = append(x.Notes, "the abundances are denoised")
 	}
 	for _, image := range images {
 		hasSignal := func(pixel int) bool { return sample.HasSignal(image.Neuron(pixel)) }
@@ -245,7 +241,7 @@ func (x *Mixture) add(result *unmixing.Result, own hyperspectral.Info) error {
 		),
 	}
 	if blank := own.Measured() - info.Mask.Count(); blank > 0 {
-		x.Notes = append(x.Notes, fmt.Sprintf("%s of %s with no signal got no shares",
+		x.Notes = append(x.Notes, fmt.Sprintf("%s of %s with no signal got no abundances",
 			english.Plural(blank, "pixel", ""), cmp.Or(own.Name, "the cube")))
 	}
 	means := make([]float64, count)
@@ -258,16 +254,9 @@ func (x *Mixture) add(result *unmixing.Result, own hyperspectral.Info) error {
 	shares, errShares := cubeOf(result.Shares, info)
 	info.Channels, info.Labels = 1, []string{"unexplained"}
 	unexplained, err := cubeOf(result.Unexplained, info)
-	x.Shares, x.Unexplained, x.MeanShares = append(
-		x.Shares,
-		shares,
-	), append(
-		x.Unexplained,
-		unexplained,
-	), append(
-		x.MeanShares,
-		means,
-	)
+	x.Shares = append(x.Shares, shares)
+	x.Unexplained = append(x.Unexplained, unexplained)
+	x.MeanShares = append(x.MeanShares, means)
 	return cmp.Or(errShares, err)
 }
 
@@ -282,7 +271,7 @@ func cubeOf(values any, info hyperspectral.Info) (*hyperspectral.Cube, error) {
 
 // String gives the notes, and each material's mean share of each image.
 func (x *Mixture) String() string {
-	header, rows := []string{"Mean share of"}, make([][]string, len(x.Names))
+	header, rows := []string{"Mean abundance of"}, make([][]string, len(x.Names))
 	for _, image := range x.Shares {
 		header = append(header, cmp.Or(image.Info().Name, "the cube"))
 	}

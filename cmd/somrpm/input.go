@@ -79,7 +79,7 @@ func (in *input) defineReading(flags *pflag.FlagSet) {
 func (in *input) defineMask(flags *pflag.FlagSet) {
 	in.defineReading(flags)
 	flags.Var(parsed{"FILE", in.loadMask}, "mask",
-		"an image (.npy, PNG, TIFF or MAT) that is non-zero for the pixels that take part; or a model, for its own")
+		"an image (.npy, PNG, TIFF or MAT) that is non-zero for the pixels to include; or a model, for its own")
 	flags.BoolVar(&in.recipe.KeepOutliers, "keep-outliers", false, "keep spikes and isolated hot pixels as they are")
 }
 

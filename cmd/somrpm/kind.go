@@ -34,11 +34,11 @@ func (in *input) sayKind(cmd *cobra.Command, m *somrpm.SOMRPMModel) {
 	axis := m.Info().LabelKind
 	switch suggested := kinds.ByAxis(axis); {
 	case in.kind != "" && axis != "":
-		say(cmd, "Steps: %s. The labels are taken for %s; --axis names those that the file does not",
+		say(cmd, "Steps: %s. The axis is %s; if the file does not name it, --axis can",
 			steplist.Text(m.Steps()), axis)
 	case in.kind != "":
 		say(cmd, "Steps: %s. The channels have no labels; --labels gives them", steplist.Text(m.Steps()))
 	case in.recipe.Steps == nil && suggested != nil:
-		say(cmd, "The spectra were used as measured. For data by %s, try --kind %s", axis, strings.Join(suggested, " or "))
+		say(cmd, "The spectra were used as measured. For an axis of %s, try --kind %s", axis, strings.Join(suggested, " or "))
 	}
 }

@@ -65,14 +65,14 @@ func (l *likener) run(cmd *cobra.Command, path, ion string) error {
 	}
 	alike := slices.DeleteFunc(all, func(other study.Likeness) bool { return !other.BeyondChance })
 	if len(alike) == 0 {
-		say(cmd, "No channel looks more like %s than chance would have it", formula.Title())
+		say(cmd, "No channel is significantly correlated with %s", formula.Title())
 		return nil
 	}
 	var rows [][]string
 	for _, other := range alike[:min(l.top, len(alike))] {
 		rows = append(rows, []string{other.Label, fmt.Sprint(other.Channel), fmt.Sprintf("%.3f", other.Correlation)})
 	}
-	say(cmd, "%s is like %d of the others, beyond chance", formula.Title(), len(alike))
+	say(cmd, "%s is significantly correlated with %d of the other channels", formula.Title(), len(alike))
 	say(cmd, "%s", strings.TrimRight(sheet.Text([]string{"Label", "Channel", "Correlation"}, rows), "\n"))
 	return nil
 }

@@ -257,7 +257,7 @@ func (r *fitRun) checkNovelty(t *testing.T) {
 		for places < len(clusters) && clusters[places]["beyond_chance"] == "true" {
 			places++
 		}
-		count := strings.Replace(fmt.Sprintf(" %d place", places), " 0 ", " no ", 1)
+		count := strings.Replace(fmt.Sprintf(" %d significant cluster", places), " 0 ", " no ", 1)
 		kit.WantPhrase(t, r.said, "Novelty%s: %.2g%% of the pixels are flagged, with%s", where, 100*sample.Unfamiliar, count)
 		kit.WantEqual(t, "the places listed", len(sample.Unusual), min(places, 8))
 		for n, cluster := range clusters {

@@ -17,7 +17,7 @@ func scoreCommand() *cobra.Command {
 	var s scorer
 	cmd := &cobra.Command{
 		Use:     "score CUBE MAP.png",
-		Short:   "Measure how truthfully any method's map shows a cube",
+		Short:   "Measure the colour fidelity of any method's map",
 		Example: "  somrpm score section.npy umap.png",
 		Args:    arguments(2, 2),
 		RunE:    func(cmd *cobra.Command, args []string) error { return s.run(cmd, args[0], args[1]) },

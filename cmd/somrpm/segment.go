@@ -39,8 +39,8 @@ func segmentCommand() *cobra.Command {
 	var s segmenter
 	cmd := &cobra.Command{
 		Use:   "segment MODEL --cube CUBE... -o DIR",
-		Short: "Part the pixels into phases or known classes, and find what marks each",
-		Long: `Part the pixels into phases or known classes, and find what marks each.
+		Short: "Split the pixels into phases or known classes, and find their markers",
+		Long: `Split the pixels into phases or known classes, and find their markers.
 The segments are kept in the model, each with a region of its name. One that is found again keeps its number,
 name and colour. Any other that has been renamed, tuned or merged stays as an ordinary region.`,
 		Example: `  somrpm segment out/model.npz --cube section.npy -o out

@@ -1,32 +1,37 @@
 package main
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/report"
 )
 
 type sweeper struct {
 	input
 	settings
-	opts   somrpm.SweepOptions
-	seeds  []uint
-	output output
+	opts      somrpm.SweepOptions
+	seeds     []uint
+	pipelines []string
+	output    output
 }
 
 func sweepCommand() *cobra.Command {
 	var s sweeper
 	cmd := &cobra.Command{
-		Use:     "sweep CUBE -o DIR",
-		Short:   "Fit every combination of some settings, and lay out the trade-off",
-		Example: "  somrpm sweep section.npy -o sweep --size 10,20 --sigma-min 0.02,0.05,0.1 --rigidity 0,2",
-		Args:    arguments(1, 1),
-		RunE:    func(cmd *cobra.Command, args []string) error { return s.run(cmd, args[0]) },
+		Use:   "sweep CUBE -o DIR",
+		Short: "Fit every combination of some settings, and lay out the trade-off",
+		Example: "  somrpm sweep section.npy -o sweep --size 10,20 --sigma-min 0.02,0.05,0.1 --rigidity 0,2\n" +
+			"  somrpm sweep section.npy -o sweep --pipeline none --pipeline tic,sqrt --pipeline denoise,poisson",
+		Args: arguments(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error { return s.run(cmd, args[0]) },
 	}
 	flags := cmd.Flags()
 	s.output.define(cmd)
@@ -38,6 +43,14 @@ func sweepCommand() *cobra.Command {
 	s.defineShared(flags)
 	s.definePreprocessing(flags)
 	s.defineKind(flags)
+	flags.StringArrayVar(
+		&s.pipelines,
+		"pipeline",
+		nil,
+		"`STEPS` to try, as for --preprocess, or none; give it once for each",
+	)
+	cmd.MarkFlagsMutuallyExclusive("pipeline", "preprocess")
+	cmd.MarkFlagsMutuallyExclusive("pipeline", "kind")
 	return cmd
 }
 
@@ -53,6 +66,13 @@ func (s *sweeper) run(cmd *cobra.Command, path string) error {
 	o.SOM, o.RPM, o.Rigidities, o.Scheme = s.som, s.rpm, s.rigidities, s.scheme
 	for _, seed := range s.seeds {
 		o.Seeds = append(o.Seeds, uint64(seed))
+	}
+	for _, text := range s.pipelines {
+		steps, err := hyperspectral.ParseSteps(text)
+		if err != nil && text != steplist.None {
+			return fmt.Errorf("--pipeline %s: %w", text, err)
+		}
+		o.Pipelines = append(o.Pipelines, steps)
 	}
 	cube, err := s.open(cmd.Context(), path)
 	if err != nil {
@@ -75,16 +95,35 @@ func (s *sweeper) run(cmd *cobra.Command, path string) error {
 	if err != nil {
 		return err
 	}
-	// The cube remembers the sweep's own screening, so this reads nothing.
-	screening := hyperspectral.ScreenOptions{KeepOutliers: o.KeepOutliers, Steps: o.Steps}
-	screened, err := masked.Screen(cmd.Context(), screening)
-	if err != nil {
+	if err := sayScreenings(cmd, masked, o); err != nil {
 		return err
 	}
-	sayLeftOut(cmd, screened.Info())
-	sayChoices(cmd, screened.Info())
 	if err := s.output.writePeaks(cmd, s.picked); err != nil {
 		return err
 	}
 	return s.output.write(cmd, report.Sweep(trials), trials)
+}
+
+// sayScreenings says what was left out under each pipeline. The cube remembers the sweep's own screening.
+func sayScreenings(cmd *cobra.Command, cube *hyperspectral.Cube, o somrpm.SweepOptions) error {
+	pipelines := o.Pipelines
+	if pipelines == nil {
+		pipelines = []hyperspectral.Steps{o.Steps}
+	}
+	var info hyperspectral.Info
+	for _, steps := range pipelines {
+		screened, err := cube.Screen(cmd.Context(), hyperspectral.ScreenOptions{KeepOutliers: o.KeepOutliers, Steps: steps})
+		if err != nil {
+			return err
+		}
+		if info = screened.Info(); len(pipelines) > 1 && info.LeftOut.String() != "" {
+			say(cmd, "With the steps %s:", cmp.Or(steplist.Text(steps), steplist.None))
+		}
+		sayLeftOut(cmd, info)
+	}
+	sayChoices(cmd, info)
+	if len(pipelines) > 1 {
+		say(cmd, "Each pipeline's errors and fidelity are measured after its own steps, so compare pipelines by their maps")
+	}
+	return nil
 }

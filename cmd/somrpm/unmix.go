@@ -32,7 +32,7 @@ func unmixCommand() *cobra.Command {
 	var u unmixer
 	cmd := &cobra.Command{
 		Use:     "unmix MODEL --cube CUBE... -o DIR",
-		Short:   "Find the pure spectra, and each pixel's share of each",
+		Short:   "Find the endmembers (pure spectra), and their abundances in each pixel",
 		Example: "  somrpm unmix out/model.npz --cube section.npy -o mixture",
 		Args:    arguments(1, math.MaxInt),
 		RunE:    func(cmd *cobra.Command, args []string) error { return u.run(cmd, args[0], args[1:]) },
@@ -41,8 +41,13 @@ func unmixCommand() *cobra.Command {
 	flags := cmd.Flags()
 	u.defineReading(flags)
 	requiredCubesVar(cmd, &u.cubes)
-	flags.IntVar(&u.opts.Count, "count", 0, "number of pure spectra to find (default: chosen by held-out data)")
-	flags.StringSliceVar(&u.opts.Regions, "regions", nil, "take the mean spectra of the regions of these `NAMES` as pure")
+	flags.IntVar(&u.opts.Count, "count", 0, "number of endmembers to find (default: chosen by held-out data)")
+	flags.StringArrayVar(
+		&u.opts.Regions,
+		"regions",
+		nil,
+		"take the mean spectra of the regions of these `NAMES` as endmembers",
+	)
 	flags.StringVar(&u.spectra, "spectra", "", "a `FILE` with a known spectrum in each row, such as endmembers.csv")
 	sliceVar(flags, &u.slice, "the plane of a volume for the figures (default depth,0)")
 	return cmd
@@ -70,6 +75,7 @@ func (u *unmixer) run(cmd *cobra.Command, path string, more []string) error {
 		defer u.opts.Spectra.Close()
 		u.output.Inputs = append(u.output.Inputs, u.spectra)
 	}
+	u.opts.Regions = listedNames(u.opts.Regions, regionNames(m))
 	mixture, err := study.Unmix(ctx, m, u.opts, cubes...)
 	if err != nil {
 		return err

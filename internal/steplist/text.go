@@ -16,6 +16,9 @@ func Basis(steps hyperspectral.Steps) string {
 	return "after " + steps.String()
 }
 
+// None is the word for an empty list, where one must be named.
+const None = "none"
+
 // Text returns the steps as they were asked for, in the form that hyperspectral.ParseSteps reads.
 func Text(steps hyperspectral.Steps) string {
 	var words []string

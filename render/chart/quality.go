@@ -10,6 +10,7 @@ import (
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/internal/colours"
+	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/metrics"
 )
 
@@ -34,8 +35,22 @@ func TradeOff(trials somrpm.Trials) (*Figure, error) {
 	if len(trials) == 0 {
 		return nil, errors.New("there are no trials to chart")
 	}
+	// The errors of different steps are in different units, so each pipeline has a plot.
+	var plots []*plot
+	for first, pipelines := 0, describe(trials, []setting{stepsSetting}); first < len(trials); {
+		last := first + 1
+		for last < len(trials) && pipelines[last] == pipelines[first] {
+			last++
+		}
+		plots = append(plots, tradeOffPlot(trials[first:last], cmp.Or(pipelines[first], "Resolution against topology")))
+		first = last
+	}
+	return stack(1100, plots...), nil
+}
+
+func tradeOffPlot(trials somrpm.Trials, title string) *plot {
 	p := &plot{
-		title: "Resolution against topology",
+		title: title,
 		x:     axis{title: "Quantisation error"},
 		y:     axis{title: "Topographic error"},
 	}
@@ -84,13 +99,13 @@ func TradeOff(trials somrpm.Trials) (*Figure, error) {
 			}
 		}
 	})
-	return stack(1100, p), nil
+	return p
 }
 
 // ContactSheet shows each of a sweep's maps, under the settings that vary.
 func ContactSheet(trials somrpm.Trials) (*Figure, error) {
 	var panels []Panel
-	settings := []setting{sizeSetting, epochsSetting, sigmaSetting, seedSetting, rigiditySetting}
+	settings := []setting{stepsSetting, sizeSetting, epochsSetting, sigmaSetting, seedSetting, rigiditySetting}
 	for i, title := range describe(trials, settings) {
 		t := trials[i]
 		panels = append(panels, Panel{Title: title, Picture: t.Picture, PixelSize: t.PixelSize, PixelHeight: t.PixelHeight})
@@ -101,6 +116,7 @@ func ContactSheet(trials somrpm.Trials) (*Figure, error) {
 type setting func(somrpm.Trial) string
 
 func sizeSetting(t somrpm.Trial) string     { return fmt.Sprintf("%d×%d", t.Options.Rows, t.Options.Cols) }
+func stepsSetting(t somrpm.Trial) string    { return cmp.Or(steplist.Text(t.Steps), "no steps") }
 func epochsSetting(t somrpm.Trial) string   { return fmt.Sprint(t.Options.Epochs, " epochs") }
 func sigmaSetting(t somrpm.Trial) string    { return fmt.Sprint("sigma ", t.Options.SigmaMin) }
 func seedSetting(t somrpm.Trial) string     { return fmt.Sprint("seed ", t.Options.Seed) }

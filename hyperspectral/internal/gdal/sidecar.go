@@ -58,7 +58,7 @@ func ReadSidecar(raster string) (s Sidecar, _ error) {
 		return s, err
 	}
 	if err := xml.Unmarshal([]byte(strings.ToValidUTF8(string(text), "\ufffd")), &s); err != nil {
-		return s, fault.Malformed("%s is damaged, so mend or remove it: %w", filepath.Base(s.Path), err)
+		return s, fault.Malformed("%s is damaged, so repair or remove it: %w", filepath.Base(s.Path), err)
 	}
 	return s, nil
 }
@@ -106,7 +106,7 @@ func ReadWorldFile(raster string) (t [6]float64, path string, _ error) {
 	}
 	v, ok := ParseTransform(string(text))
 	if !ok {
-		return t, path, fault.Malformed("%s is not six numbers, so mend or remove it", filepath.Base(path))
+		return t, path, fault.Malformed("%s is not six numbers, so repair or remove it", filepath.Base(path))
 	}
 	t = [6]float64{v[4], v[0], v[2], v[5], v[1], v[3]}
 	MoveToCorner(&t)
