@@ -301,7 +301,7 @@ func (r *fitRun) checkClasses(t *testing.T) {
 	)
 	checkConfusion(t, "classes/class-confusion.svg", namesOf(s.groups), want, overall)
 	kit.WantAllNear(t, "the numbers said", kit.Numbers(s.said)[:3], []float64{3, 100 * overall, 100 * balanced}, 0.05)
-	kit.WantPhrase(t, s.said, "label 0 was taken as no class")
+	kit.WantPhrase(t, s.said, "label 0 was treated as unlabelled")
 	kit.WantPhrase(t, fmt.Sprint(s.summary.Notes), "label 0")
 	kit.WantPhraseIf(t, false, s.said, "wins no neuron")
 	wantMethods(t, "classes", "one of 3 classes")
