@@ -53,10 +53,10 @@ func newJob(
 		return nil, err
 	}
 	// The search's coordinates come first, since they spare most reads.
-	forSearch := min(useful, spare/4*3)
+	frugal := search.Frugal(n, channels, lattice.Len())
 	var forSamples table.Budget
 	if reread {
-		forSamples = table.Budget{Any: spare - forSearch, Small: spare - search.Frugal(n, channels, lattice.Len())}
+		forSamples = table.Budget{Any: spare - min(useful, spare/4*3), Small: spare - frugal}
 	}
 
 	ready, isPrepared := samples.(prepared)
@@ -65,9 +65,11 @@ func newJob(
 		if held, err = table.Load(ctx, samples, level, workers, forSamples); err != nil {
 			return nil, err
 		}
-		forSearch = 0
 	}
-	forSearch = max(forSearch, spare-held.Bytes)
+	forSearch := spare - held.Bytes
+	if isPrepared { // a limit on the process has counted those samples already
+		forSearch = max(forSearch, min(frugal, spare))
+	}
 	r := readers{samples: held}
 	for range workers {
 		r.cursors = append(r.cursors, held.NewCursor())

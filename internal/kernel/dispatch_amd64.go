@@ -170,53 +170,26 @@ func (l Level) duel(wins *[2]uint32, first, second, residual, margins *[Lanes]fl
 	}
 }
 
-func (l Level) sweepSparse(scores []Patch, bests []float32, bias *Patch, weights []Patch, rows *Rows, picked []int32) {
+func (l Level) sweepSparse(scores []Patch, bests []float32, bias *Patch, w []Patch, rows *Rows, picked []int32) {
 	runs, spans := &rows.runs[0], &rows.spans[0]
 	switch l {
 	case AVX2:
-		sweepSparseAVX2(&scores[0][0], &bests[0], &bias[0], &weights[0][0], runs, spans, &picked[0], len(picked))
+		sweepSparseAVX2(&scores[0][0], &bests[0], &bias[0], &w[0][0], runs, spans, &picked[0], len(picked))
 	case AVX512:
-		sweepSparseAVX512(&scores[0][0], &bests[0], &bias[0], &weights[0][0], runs, spans, &picked[0], len(picked))
+		sweepSparseAVX512(&scores[0][0], &bests[0], &bias[0], &w[0][0], runs, spans, &picked[0], len(picked))
 	default:
-		sweepSparseGo(scores, bests, bias, weights, rows, picked)
+		sweepSparseGo(scores, bests, bias, w, rows, picked)
 	}
 }
 
-func (l Level) sweepDense(
-	scores []Patch,
-	bests []float32,
-	bias *Patch,
-	weights []Patch,
-	values []float32,
-	picked []int32,
-) {
-	groups, channels := len(picked)/Chains, len(weights)
+func (l Level) sweepDense(scores []Patch, bests []float32, bias *Patch, w []Patch, rows *Rows, picked []int32) {
+	groups, values := len(picked)/Chains, &rows.values[0]
 	switch l {
 	case AVX2:
-		sweepDenseAVX2(
-			&scores[0][0],
-			&bests[0],
-			&picked[0],
-			groups,
-			&bias[0],
-			&weights[0][0],
-			&values[0],
-			4*channels,
-			channels,
-		)
+		sweepDenseAVX2(&scores[0][0], &bests[0], &picked[0], groups, &bias[0], &w[0][0], values, 4*len(w), len(w))
 	case AVX512:
-		sweepDenseAVX512(
-			&scores[0][0],
-			&bests[0],
-			&picked[0],
-			groups,
-			&bias[0],
-			&weights[0][0],
-			&values[0],
-			4*channels,
-			channels,
-		)
+		sweepDenseAVX512(&scores[0][0], &bests[0], &picked[0], groups, &bias[0], &w[0][0], values, 4*len(w), len(w))
 	default:
-		sweepDenseGo(scores, bests, bias, weights, values, picked)
+		sweepDenseGo(scores, bests, bias, w, rows.values, picked)
 	}
 }

@@ -110,37 +110,20 @@ func (l Level) duel(wins *[2]uint32, first, second, residual, margins *[Lanes]fl
 	duelNEON(&wins[0], &first[0], &second[0], &residual[0], &margins[0], terms)
 }
 
-func (l Level) sweepSparse(scores []Patch, bests []float32, bias *Patch, weights []Patch, rows *Rows, picked []int32) {
+func (l Level) sweepSparse(scores []Patch, bests []float32, bias *Patch, w []Patch, rows *Rows, picked []int32) {
 	if l == Portable {
-		sweepSparseGo(scores, bests, bias, weights, rows, picked)
+		sweepSparseGo(scores, bests, bias, w, rows, picked)
 		return
 	}
 	runs, spans := &rows.runs[0], &rows.spans[0]
-	sweepSparseNEON(&scores[0][0], &bests[0], &bias[0], &weights[0][0], runs, spans, &picked[0], len(picked))
+	sweepSparseNEON(&scores[0][0], &bests[0], &bias[0], &w[0][0], runs, spans, &picked[0], len(picked))
 }
 
-func (l Level) sweepDense(
-	scores []Patch,
-	bests []float32,
-	bias *Patch,
-	weights []Patch,
-	values []float32,
-	picked []int32,
-) {
+func (l Level) sweepDense(scores []Patch, bests []float32, bias *Patch, w []Patch, rows *Rows, picked []int32) {
 	if l == Portable {
-		sweepDenseGo(scores, bests, bias, weights, values, picked)
+		sweepDenseGo(scores, bests, bias, w, rows.values, picked)
 		return
 	}
-	groups, channels := len(picked)/Chains, len(weights)
-	sweepDenseNEON(
-		&scores[0][0],
-		&bests[0],
-		&picked[0],
-		groups,
-		&bias[0],
-		&weights[0][0],
-		&values[0],
-		4*channels,
-		channels,
-	)
+	groups, values := len(picked)/Chains, &rows.values[0]
+	sweepDenseNEON(&scores[0][0], &bests[0], &picked[0], groups, &bias[0], &w[0][0], values, 4*len(w), len(w))
 }

@@ -37,17 +37,10 @@ func (Level) duel(wins *[2]uint32, first, second, residual, margins *[Lanes]floa
 	duelGo(wins, first, second, residual, margins, terms)
 }
 
-func (Level) sweepSparse(scores []Patch, bests []float32, bias *Patch, weights []Patch, rows *Rows, picked []int32) {
-	sweepSparseGo(scores, bests, bias, weights, rows, picked)
+func (Level) sweepSparse(scores []Patch, bests []float32, bias *Patch, w []Patch, rows *Rows, picked []int32) {
+	sweepSparseGo(scores, bests, bias, w, rows, picked)
 }
 
-func (Level) sweepDense(
-	scores []Patch,
-	bests []float32,
-	bias *Patch,
-	weights []Patch,
-	values []float32,
-	picked []int32,
-) {
-	sweepDenseGo(scores, bests, bias, weights, values, picked)
+func (Level) sweepDense(scores []Patch, bests []float32, bias *Patch, w []Patch, rows *Rows, picked []int32) {
+	sweepDenseGo(scores, bests, bias, w, rows.values, picked)
 }

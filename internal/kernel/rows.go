@@ -53,7 +53,8 @@ func (r *Rows) Clone() *Rows {
 // Append adds the row (values − centre) × scale, and returns how many values that keeps, and its squared length.
 // For sparse Rows, channels has that of each value, unless all are there.
 func (r *Rows) Append(channels []int32, values, centre []float64, scale float64) (count int, square float64) {
-	if centre = centre[:r.channels]; r.isSparse {
+	centre = centre[:r.channels]
+	if r.isSparse {
 		return r.appendSparse(channels, values, centre, scale)
 	}
 	first := len(r.values)

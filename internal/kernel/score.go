@@ -201,7 +201,7 @@ func raiseGo(masks []uint32, leads, rises []float32, stride int, fall float32) {
 	}
 }
 
-// Resize returns a buffer of a length, whose contents are arbitrary. It reuses s if it can.
+// Resize returns a buffer of a length, which is s, with its contents, if that has room.
 func Resize[T any](s []T, n int) []T {
 	if cap(s) < n {
 		return make([]T, n)

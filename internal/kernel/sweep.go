@@ -25,7 +25,7 @@ func (l Level) Sweep(scores []Patch, bests []float32, bias *Patch, weights []Pat
 	_, _ = rows.values[first*len(weights)], rows.values[(last+1)*len(weights)-1]
 	whole := len(picked) / Chains * Chains
 	if whole > 0 {
-		l.sweepDense(scores, bests, bias, weights, rows.values, picked[:whole])
+		l.sweepDense(scores, bests, bias, weights, rows, picked[:whole])
 	}
 	if whole < len(picked) {
 		var rest struct {
@@ -34,7 +34,7 @@ func (l Level) Sweep(scores []Patch, bests []float32, bias *Patch, weights []Pat
 			picked [Chains]int32 // a spare place takes the first row
 		}
 		copy(rest.picked[:], picked[whole:])
-		l.sweepDense(rest.scores[:], rest.bests[:], bias, weights, rows.values, rest.picked[:])
+		l.sweepDense(rest.scores[:], rest.bests[:], bias, weights, rows, rest.picked[:])
 		copy(scores[whole:], rest.scores[:])
 		copy(bests[whole:], rest.bests[:])
 	}

@@ -84,17 +84,20 @@ func (s *Searcher) contrastCost() cost { return sparseProductSetUp + sparseProdu
 func (s *Searcher) sweepingCost(patches float64) cost {
 	t := s.samples
 	step := max(sweepingStep*s.vectorCost(kernel.PatchSize), leastSweepingStep)
-	if t.Sparse == 0 {
+	if !s.sweepsSparse() {
 		step /= denseSweepSpeedUp
 	}
 	if t.Level == kernel.Portable {
 		step *= portableSlowdown
 	}
 	packing := packingStep * cost(t.Cols) * cost(s.weights.Rows) / cost(t.Rows)
-	return entrySetUp + streamingValue*t.Fill + patches*(patchSetUp+step*t.Fill) + packing
+	values := s.sweptValues(t.Fill)
+	return entrySetUp + streamingValue*values + patches*(patchSetUp+step*values) + packing
 }
 
-func (s *Searcher) narrowingCost() cost { return s.readingCost() + narrowingStep*s.samples.Fill }
+func (s *Searcher) narrowingCost() cost {
+	return s.readingCost() + narrowingStep*s.sweptValues(s.samples.Fill)
+}
 
 // adoptionCost is that of storing the samples in a frame.
 func (s *Searcher) adoptionCost(f *frame) cost {

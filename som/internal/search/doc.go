@@ -99,7 +99,8 @@
 // Two scores from a sparse sample's stored values are clearly apart if they
 // differ by more than (D+64)·2⁻⁴⁴ times the three squared lengths.
 //
-// A swept score that takes n additions in a row errs by less than c·(‖x‖‖w‖ + ‖w‖²), for the patch's longest neuron,
-// where c = (n+16)·2⁻²⁴ + (D+64)·2⁻⁴⁴. To turn a score into a distance, ‖x‖² is moved by 2⁻²⁰ of itself, to the safe side.
-// Each pass adds 2⁻²⁰ of every length involved to the drifts, which covers the narrowing and the carrying.
+// A swept score that takes n additions in a row errs by less than c·(‖x‖‖w‖ + ‖w‖²), for the patch's longest
+// neuron, where c = (n+16)·2⁻²⁴ + (D+64)·2⁻⁴⁴. Its margin also has (D+64)·2⁻⁴⁴·‖x‖², within which float64 may
+// call a tie. To turn a score into a distance, ‖x‖² is moved by 2⁻²⁰ of itself, to the safe side. Each pass
+// adds 2⁻²⁰ of every length involved to the drifts, which covers the narrowing and the carrying.
 package search

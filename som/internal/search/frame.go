@@ -22,7 +22,7 @@ type frame struct {
 	scale  float64
 	rank   int       // the number of coordinates
 	ground []float64 // the samples'
-	// isSwept is set for a plain frame whose samples are kept in heats, not blocks.
+	// isSwept is set for a plain frame whose samples are kept in bundles, not blocks.
 	isSwept bool
 	// isProvisional is set for the frame of the first passes, in which the weights still leap about.
 	isProvisional bool

@@ -12,12 +12,11 @@ import (
 
 // patches holds the neurons for sweeping, in groups that are adjacent on the map, and so alike.
 type patches struct {
-	frame   *frame
 	pass    int // counts the times that they were packed
 	all     []patch
 	drifts  []float32 // a bound on how far each neuron moved since the pass before
 	lengths []float32 // of each neuron, from the frame's centre
-	central []int32   // the two that are nearest to it, ascending
+	lowest  []int32   // the two that are nearest to the ground, ascending
 }
 
 type patch struct {
@@ -66,20 +65,18 @@ func (s *Searcher) packPatches(ctx context.Context, f *frame) error {
 	if len(p.drifts) != s.weights.Rows {
 		p.arrange(s.weights.Rows, s.width, kernel.Dims(s.weights.Cols))
 	}
-	if p.pass++; p.frame != f {
-		p.frame, p.pass = f, p.pass+1 // nothing carries over a missing pass
-	}
+	p.pass++
 	err := s.each(ctx, len(p.all), 1, func(_ *worker, number, _ int) error {
 		own := &p.all[number]
 		own.longest, own.drift = 0, 0
 		for lane, j := range own.neurons {
-			// The centre is the ground, unless no sample is sparse, and then nothing else uses the squares.
-			s.squares[j] = f.level.Distance(s.weights.Row(int(j)), f.centre)
-			square := s.squares[j] * f.scale * f.scale
+			weights := s.weights.Row(int(j))
+			s.squares[j] = f.level.Distance(weights, f.ground)
+			square := f.level.Distance(weights, f.centre) * f.scale * f.scale
 			if !(square <= longestSquare) {
 				return errScale
 			}
-			moved := own.putNeuron(lane, s.weights.Row(int(j)), f)
+			moved := own.putNeuron(lane, weights, f)
 			length := float32(math.Sqrt(square))
 			p.drifts[j] = moved + distanceRounding*(length+p.lengths[j]) + leastMargin
 			p.lengths[j], own.bias[lane] = length, float32(-square/2)
@@ -87,7 +84,7 @@ func (s *Searcher) packPatches(ctx context.Context, f *frame) error {
 		}
 		return nil
 	})
-	p.central = leastTwo(p.central[:0], s.squares)
+	p.lowest = leastTwo(p.lowest[:0], s.squares)
 	return err
 }
 

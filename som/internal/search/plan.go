@@ -37,14 +37,15 @@ var ranks = []int{7, frugalRank, 23, 31, 47, maxRank}
 
 // A planner tracks how the frame ages, as the weights drift away from its basis and the samples from their order.
 type planner struct {
-	probes     []int32
-	passesLeft int
-	last       work // of the latest Assign
-	age        int  // passes since the frame was adopted
-	expected   cost // of a pass, when frames were last compared
-	regret     cost // what a new frame might have saved since then
-	price      cost // of renewing it
-	wary       int  // passes for which the frame is still tried before it is used
+	probes        []int32
+	passesLeft    int
+	last          work // of the latest Assign
+	age           int  // passes since the frame was adopted
+	expected      cost // of a pass, when frames were last compared
+	regret        cost // what a new frame might have saved since then
+	price         cost // of renewing it
+	sweepDeciding cost // in the latest pass that was swept
+	wary          int  // passes for which the frame is still tried before it is used
 }
 
 // work counts what a pass did.
@@ -115,7 +116,9 @@ func (s *Searcher) review(ctx context.Context, passesLeft int) error {
 // reviewSweep plans again once, when the weights have settled. Thereafter they grow
 // noisier and move less as the radius shrinks, and both favour sweeping.
 func (s *Searcher) reviewSweep(ctx context.Context) error {
-	if s.age, s.last = s.age+1, (work{}); !s.frame.isProvisional || s.age < firstPasses {
+	s.sweepDeciding = s.decidingCost(s.last) / cost(s.samples.Rows)
+	s.age, s.last = s.age+1, work{}
+	if !s.frame.isProvisional || s.age < firstPasses {
 		return nil
 	}
 	best, err := s.bestOffer(ctx, min(leastHorizon, s.passesLeft))
@@ -167,24 +170,25 @@ func (s *Searcher) sweepingOffer(plain *frame, horizon int) offer {
 	const usualShare, fewest = 0.12, 2
 	patches := float64(patchesOf(s.weights.Rows))
 	first := s.narrowingCost() + s.sweepingCost(patches)
-	pass, spare := first, s.budget-s.meetBytes(s.samples.Rows)
+	pass, spare := first, s.budget-s.bundlingBytes(s.samples.Rows)
 	if spare >= 0 {
-		rowBytes := s.rowsBytes(s.samples.Rows, int(s.samples.Fill*float64(s.samples.Rows)))
+		rowBytes := s.rowsBytes(s.samples.Rows, int(s.sweptValues(s.samples.Fill)*float64(s.samples.Rows)))
 		notKept := max(1-float64(spare)/float64(rowBytes), 0)
 		pass = notKept*s.narrowingCost() + s.sweepingCost(min(patches, usualShare*patches+fewest))
 	}
 	if horizon > 1 {
 		horizon = s.passesLeft
 	}
-	return offer{sweptFrame(s.samples, plain, s.weights), pass, first - pass, pass + (first-pass)/cost(horizon)}
+	setUp := first - pass
+	pass += s.sweepDeciding
+	return offer{s.sweptFrame(plain), pass, setUp, pass + setUp/cost(horizon)}
 }
 
 // bestOffer returns the cheapest frame for a number of passes. It overwrites the bank.
 func (s *Searcher) bestOffer(ctx context.Context, horizon int) (offer, error) {
 	plain := plainFrame(s.samples, s.weights)
 	best := s.offer(plain, 0, horizon)
-	canSweep := s.samples.Sparse == 0 || s.samples.Cols <= kernel.MostSparseChannels
-	if swept := s.sweepingOffer(plain, horizon); canSweep && swept.total < best.total {
+	if swept := s.sweepingOffer(plain, horizon); swept.total < best.total {
 		best = swept
 	}
 	candidates := s.usableRanks(plain.rank)

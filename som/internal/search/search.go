@@ -14,7 +14,7 @@ import (
 type Searcher struct {
 	samples *table.Table
 	workers []*worker
-	budget  int64 // for the roster and its ledger, or for the heats
+	budget  int64 // for the roster and its ledger, or for the bundles
 	width   int   // of the map, whose neurons are numbered row by row
 
 	weights     kernel.Matrix
@@ -31,7 +31,7 @@ type Searcher struct {
 	ledger  ledger
 	watched watched
 	// A swept frame has these in place of those three.
-	everyone, few *meet
+	everyone, few *bundling
 	planner
 }
 
@@ -41,7 +41,7 @@ func Footprint(samples, channels, neurons, workers int) (needed, useful int64) {
 	rank := min(d, maxRank) + 1
 	shared := 8*(m+12)*(d+12) + 8*rank*(6*d+6*m+probeCount) + patchBytes(channels, neurons) + watchedBudget
 	each := (4*kernel.Lanes+4*taskBlocks+40)*(m+kernel.Lanes) + (4*kernel.Lanes+8*batchRows)*(d+8)
-	each += courseBytes(channels, neurons)
+	each += scratchBytes(channels, neurons)
 	return shared + int64(workers)*each, rosterBytes(samples, min(channels, maxRank)) + ledgerBytes(samples, neurons)
 }
 

@@ -3,83 +3,110 @@ package search
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 	"sync/atomic"
 
 	"github.com/somrpm/somrpm/internal/kernel"
-	"github.com/somrpm/somrpm/som/internal/table"
 )
 
-// sweptFrame keeps every channel. It is centred on the ground if that leaves samples sparse.
-func sweptFrame(samples *table.Table, plain *frame, weights kernel.Matrix) *frame {
+// sweepsSparse reports whether a sweep skips the values that are the ground.
+func (s *Searcher) sweepsSparse() bool {
+	const densest = 0.5
+	return s.samples.Density <= densest && s.samples.Cols <= kernel.MostSparseChannels
+}
+
+// sweptValues is how many a sweep takes of a row that has some stored.
+func (s *Searcher) sweptValues(stored float64) float64 {
+	if s.sweepsSparse() {
+		return stored
+	}
+	return float64(s.samples.Cols)
+}
+
+// sweptFrame keeps every channel. It is centred on the ground if that leaves the samples sparse.
+func (s *Searcher) sweptFrame(plain *frame) *frame {
 	f := *plain
 	f.isSwept = true
-	if samples.Sparse > 0 {
-		f.centreOn(samples.Ground, weights)
+	if s.sweepsSparse() {
+		f.centreOn(s.samples.Ground, s.weights)
 	}
 	return &f
 }
 
-// A meet is some samples in a swept frame, and as much of their heats as memory allows.
-type meet struct {
-	frame    *frame
-	samples  []int32 // nil for all
-	order    []int32 // of all, if they are sorted
-	heatSize int
-	heats    []heat       // nil if none can be kept
-	spare    atomic.Int64 // for their rows
+// A bundling is some samples in a swept frame, and as much of their bundles as memory allows.
+type bundling struct {
+	frame      *frame
+	samples    []int32 // nil for all
+	order      []int32 // of all, if they are sorted
+	bundleSize int
+	bundles    []bundle     // nil if none can be kept
+	spare      atomic.Int64 // for their rows
 }
 
-// The limits of a heat. It is large enough to reuse a patch's weights, while its own values and results stay in cache.
-const mostHeatSamples, mostHeatValues, mostHeatResults = 1 << 10, 1 << 16, 1 << 15
+// The limits of a bundle. It is large enough to reuse a patch's weights, while its own values and results stay in cache.
+const mostBundleSamples, mostBundleValues, mostBundleResults = 1 << 10, 1 << 16, 1 << 15
 
-func (s *Searcher) heatSize(samples int) int {
-	const heatsForEachWorker = 8
-	size := min(mostHeatSamples, mostHeatValues/int(s.samples.Fill+1), mostHeatResults/patchesOf(s.weights.Rows))
-	size = min(size, samples/(heatsForEachWorker*len(s.workers)))
+func (s *Searcher) bundleSize(samples int) int {
+	const bundlesForEachWorker = 8
+	values, patches := int(s.sweptValues(s.samples.Fullest))+1, patchesOf(s.weights.Rows)
+	size := min(mostBundleSamples, mostBundleValues/values, mostBundleResults/patches)
+	size = min(size, samples/(bundlesForEachWorker*len(s.workers)))
 	return max(size/kernel.Lanes, 1) * kernel.Lanes
 }
 
-// courseBytes is the memory of a worker's course.
-func courseBytes(channels, neurons int) int64 {
+// scratchBytes is the memory of a worker's scratch.
+func scratchBytes(channels, neurons int) int64 {
 	const resultBytes = 4*kernel.PatchSize + 16
-	results := max(mostHeatResults, kernel.Lanes*patchesOf(neurons))
-	rows := kernel.RowsBytes(mostHeatSamples, max(mostHeatValues, kernel.Lanes*channels), true)
-	return resultBytes*int64(results) + 2*rows + 64*mostHeatSamples
+	results := max(mostBundleResults, kernel.Lanes*patchesOf(neurons))
+	rows := kernel.RowsBytes(mostBundleSamples, max(mostBundleValues, kernel.Lanes*channels), true)
+	return resultBytes*int64(results) + 2*rows + 64*mostBundleSamples
 }
 
-// meetBytes is what the heats of some samples take, without their rows.
-func (s *Searcher) meetBytes(samples int) int64 {
-	size := s.heatSize(samples)
-	return 4*int64(samples) + int64((samples-1)/size+1)*heatBytes(size, s.weights.Rows)
+// bundlingBytes is what the bundles of some samples take, without their rows.
+func (s *Searcher) bundlingBytes(samples int) int64 {
+	size := s.bundleSize(samples)
+	const forSorting = 2 * 4
+	return forSorting*int64(samples) + int64((samples-1)/size+1)*bundleBytes(size, s.weights.Rows)
 }
 
 func (s *Searcher) rowsBytes(rows, values int) int64 {
-	return kernel.RowsBytes(rows, values, s.samples.Sparse > 0)
+	return kernel.RowsBytes(rows, values, s.sweepsSparse())
 }
 
-// newMeet takes some samples, or all for nil.
-func (s *Searcher) newMeet(samples []int32, budget int64) *meet {
+// newBundling takes some samples, or all for nil.
+func (s *Searcher) newBundling(samples []int32, budget int64) *bundling {
 	n := cmp.Or(len(samples), s.samples.Rows)
-	m := &meet{frame: s.frame, samples: slices.Clone(samples), heatSize: s.heatSize(n)}
-	if m.spare.Store(budget - s.meetBytes(n)); m.spare.Load() >= 0 {
-		m.heats = make([]heat, (n-1)/m.heatSize+1)
+	g := &bundling{frame: s.frame, samples: slices.Clone(samples), bundleSize: s.bundleSize(n)}
+	if spare := budget - s.bundlingBytes(n); spare >= 0 {
+		g.spare.Store(spare)
+		g.bundles = make([]bundle, (n-1)/g.bundleSize+1)
 	}
-	return m
+	return g
 }
 
-// sortMeet puts like samples into the same heats, which then need few patches, and
-// the samples of a heat by their numbers of values, which the processor can then foresee.
-func (s *Searcher) sortMeet(ctx context.Context, m *meet) error {
-	m.order = make([]int32, s.samples.Rows)
-	return s.each(ctx, len(m.order), s.stretch()/m.heatSize*m.heatSize, func(w *worker, from, to int) error {
+// afford spends some of the spare bytes, if it can.
+func (g *bundling) afford(bytes int64) bool {
+	if g.spare.Add(-bytes) >= 0 {
+		return true
+	}
+	g.spare.Add(bytes)
+	return false
+}
+
+// sortBundling puts like samples into the same bundles, which then need few patches, and
+// the samples of a bundle by their numbers of values, which the processor can then foresee.
+func (s *Searcher) sortBundling(ctx context.Context, g *bundling) error {
+	g.order = make([]int32, s.samples.Rows)
+	return s.each(ctx, len(g.order), s.stretch()/g.bundleSize*g.bundleSize, func(_ *worker, from, to int) error {
 		byNeuron := make([]int32, to-from)
-		s.sortByNeuron(byNeuron, w.consecutive(from, to))
-		for first := 0; first < len(byNeuron); first += m.heatSize {
-			own := byNeuron[first:min(first+m.heatSize, len(byNeuron))]
+		for i := from; i < to; i++ {
+			g.order[i] = int32(i)
+		}
+		s.sortByNeuron(byNeuron, g.order[from:to])
+		for first := 0; first < len(byNeuron); first += g.bundleSize {
+			own := byNeuron[first:min(first+g.bundleSize, len(byNeuron))]
 			const mostRuns = 255
-			countingSort(m.order[from+first:], own, mostRuns+1, func(i int32) int {
+			countingSort(g.order[from+first:], own, mostRuns+1, func(i int32) int {
 				return min((s.samples.Stored(int(i))+kernel.Chains-1)/kernel.Chains, mostRuns)
 			})
 		}
@@ -90,30 +117,31 @@ func (s *Searcher) sortMeet(ctx context.Context, m *meet) error {
 // A verdict gives a sample's nearest neuron and the furthest that was wanted, from among its finalists.
 type verdict func(w *worker, place, sample int, finalists []int32) [2]int32
 
-// sweep asks for a verdict on each sample of a meet.
-func (s *Searcher) sweep(ctx context.Context, m *meet, wanted int, decide verdict) error {
-	return s.each(ctx, cmp.Or(len(m.samples), s.samples.Rows), m.heatSize, func(w *worker, from, to int) error {
-		h, samples := &w.course.heat, w.consecutive(from, to)
-		if h.pass = math.MinInt; m.heats != nil {
-			h = &m.heats[from/m.heatSize]
+// sweep asks for a verdict on each sample of a bundling.
+func (s *Searcher) sweep(ctx context.Context, g *bundling, wanted int, decide verdict) error {
+	return s.each(ctx, cmp.Or(len(g.samples), s.samples.Rows), g.bundleSize, func(w *worker, from, to int) error {
+		b, samples := &w.scratch.bundle, w.consecutive(from, to)
+		b.pass = noPass
+		if g.bundles != nil {
+			b = &g.bundles[from/g.bundleSize]
 		}
-		if m.samples != nil {
-			samples = m.samples[from:to]
-		} else if m.order != nil {
-			samples = m.order[from:to]
+		if g.samples != nil {
+			samples = g.samples[from:to]
+		} else if g.order != nil {
+			samples = g.order[from:to]
 		}
-		rows := h.rows
+		rows := b.rows
 		if rows == nil {
 			var values int
-			rows, values = s.narrow(w, h, samples)
-			if m.heats != nil && !s.frame.isProvisional && m.spare.Add(-s.rowsBytes(len(samples), values)) >= 0 {
-				h.rows = rows.Clone()
+			rows, values = s.narrow(w, b, samples)
+			if g.bundles != nil && !s.frame.isProvisional && g.afford(s.rowsBytes(len(samples), values)) {
+				b.rows = rows.Clone()
 			}
 		}
-		w.work.scored += int64(s.run(w, h, rows)) * kernel.PatchSize
+		w.work.scored += int64(s.run(w, b, rows)) * kernel.PatchSize
 		for i, sample := range samples {
-			e := &h.entries[i]
-			e.winners = decide(w, from+i, int(sample), s.finalists(w, e, &w.course.rankings[i], wanted))
+			e := &b.entries[i]
+			e.winners = decide(w, from+i, int(sample), s.finalists(w, e, &w.scratch.rankings[i], wanted))
 		}
 		return nil
 	})
@@ -122,17 +150,20 @@ func (s *Searcher) sweep(ctx context.Context, m *meet, wanted int, decide verdic
 // assignBySweep is Assign in a swept frame.
 func (s *Searcher) assignBySweep(ctx context.Context) error {
 	if s.everyone == nil || s.everyone.frame != s.frame {
-		s.roster, s.ledger = roster{}, ledger{} // their memory goes to the heats
-		s.everyone = s.newMeet(nil, s.budget)
-		if s.everyone.heats != nil && !s.frame.isProvisional {
-			if err := s.sortMeet(ctx, s.everyone); err != nil {
+		s.roster, s.ledger = roster{}, ledger{} // their memory goes to the bundles
+		s.everyone = nil
+		g := s.newBundling(nil, s.budget)
+		if g.bundles != nil && !s.frame.isProvisional {
+			if err := s.sortBundling(ctx, g); err != nil {
 				return err
 			}
 		}
+		s.everyone = g
 	}
 	return s.sweep(ctx, s.everyone, 1, func(w *worker, _, sample int, finalists []int32) [2]int32 {
 		winner := finalists[0]
 		if len(finalists) > 1 {
+			s.tally(&w.work, sample, finalists)
 			winner = s.winner(w, sample, finalists)
 		}
 		s.bmu[sample] = winner
@@ -145,14 +176,14 @@ const watchedBudget = 4 << 20
 
 // matchBySweep is Match in a swept frame.
 func (s *Searcher) matchBySweep(ctx context.Context, found Matches, samples []int32) error {
-	m := s.few
+	g := s.few
 	if samples == nil {
-		m = s.newMeet(nil, 0)
-	} else if m == nil || m.frame != s.frame || !slices.Equal(m.samples, samples) {
-		m = s.newMeet(samples, watchedBudget)
-		s.few = m
+		g = s.newBundling(nil, 0)
+	} else if g == nil || g.frame != s.frame || !slices.Equal(g.samples, samples) {
+		g = s.newBundling(samples, watchedBudget)
+		s.few = g
 	}
-	return s.sweep(ctx, m, 2, func(w *worker, place, sample int, finalists []int32) [2]int32 {
+	return s.sweep(ctx, g, 2, func(w *worker, place, sample int, finalists []int32) [2]int32 {
 		nearest := w.decide(s.weights, finalists, w.cursor.Row(sample))
 		found.set(place, nearest)
 		return [2]int32{nearest.first, nearest.second}

@@ -16,7 +16,7 @@ import (
 // imposeSweep keeps the searcher's swept frame, unless there is none or the weights have outgrown it.
 func imposeSweep(t *testing.T, s *Searcher, weights kernel.Matrix) {
 	if s.frame == nil || !impose(t, s, s.frame, weights) {
-		impose(t, s, sweptFrame(s.samples, frameFor(t, s, weights, 0), weights), weights)
+		impose(t, s, s.sweptFrame(frameFor(t, s, weights, 0)), weights)
 	}
 }
 
@@ -43,6 +43,29 @@ func TestSweepOfSparseSamplesIsExactAtAnyScale(t *testing.T) {
 	}
 }
 
+func TestSweepKeepsTiesThatOnlyRoundingMakes(t *testing.T) {
+	data, weights := mat.NewDense(2, 32, nil), kernel.NewMatrix(32, 32)
+	data.Set(0, 0, 1)
+	for j := range kernel.PatchSize {
+		weights.Row(j)[0], weights.Row(kernel.PatchSize + j)[1] = float64(j)*1e-18, 5
+	}
+	s := New(testkit.Must(table.Load(t.Context(), testkit.OnDisk{Dense: data}, kernel.Best(), 1, table.Budget{Any: 1 << 20})), 4, 1, 1<<30)
+	imposeSweep(t, s, weights)
+	checkAgainst(t, "a patch at the centre", s, bruteForce(data, weights))
+}
+
+func TestSweepOfDenseSamplesIsNotCentredOnAFewEmptyOnes(t *testing.T) {
+	rng := testkit.Rand(5)
+	data := testkit.Fill(2000, 256, func(i, _ int) float64 { return float64(min(i/256, 1)) * (1000 + 30*rng.NormFloat64()) })
+	samples := testkit.Must(table.Load(t.Context(), testkit.OnDisk{Dense: data}, kernel.Best(), 2, table.Budget{Any: 1 << 30}))
+	s, weights := New(samples, 8, 2, 1<<30), kernel.MatrixOf(data.Slice(300, 364, 0, 256))
+	imposeSweep(t, s, weights)
+	checkAgainst(t, "some empty samples", s, bruteForce(data, weights))
+	if samples.Sparse == 0 || s.last.contests > 100 {
+		t.Errorf("%v of the samples are sparse, and float64 had to decide %d", samples.Sparse, s.last.contests)
+	}
+}
+
 func TestSweepStaysExactUnderAnyMotion(t *testing.T) {
 	for seed, kind := range testkit.Kinds {
 		t.Run(kind.Name, func(t *testing.T) {
@@ -64,7 +87,7 @@ func TestSweepStaysExactUnderAnyMotion(t *testing.T) {
 							continue // a pass that is left out breaks the chain of drifts
 						}
 						checkAgainst(t, fmt.Sprintf("%v, budget %d, motion %d", level, budget, m), s, bruteForce(data, weights))
-						checkHeats(t, s, data)
+						checkBundles(t, s, data)
 					}
 				}
 			}
@@ -72,24 +95,24 @@ func TestSweepStaysExactUnderAnyMotion(t *testing.T) {
 	}
 }
 
-// checkHeats measures every distance, so that a false bound shows even if it has cost no BMU yet.
-func checkHeats(t *testing.T, s *Searcher, data *mat.Dense) {
+// checkBundles measures every distance, so that a false bound shows even if it has cost no BMU yet.
+func checkBundles(t *testing.T, s *Searcher, data *mat.Dense) {
 	t.Helper()
 	m := s.everyone
-	for number, h := range m.heats {
-		for i, e := range h.entries {
+	for number, b := range m.bundles {
+		for i, e := range b.entries {
 			distance := func(j int32) float64 {
-				sample := data.RawRowView(int(m.order[number*m.heatSize+i]))
+				sample := data.RawRowView(int(m.order[number*m.bundleSize+i]))
 				return math.Sqrt(kernel.Portable.Distance(sample, s.weights.Row(int(j)))) * s.frame.scale
 			}
-			if e.length < 0 {
+			if e.kind != ordinary {
 				continue
 			}
 			if got := distance(e.winners[0]); got > float64(e.reach)*(1+distanceRounding) {
 				t.Fatalf("the winner is at %v, beyond the reach of %v", got, e.reach)
 			}
 			for at, p := range s.patches.all {
-				lead := float64(h.leads[at*len(h.leads)/len(s.patches.all)+i])
+				lead := float64(b.leads[at*len(b.leads)/len(s.patches.all)+i])
 				for _, j := range p.neurons {
 					if beyond := float64(e.mark) - lead; distance(j) < beyond-distanceRounding*(beyond+float64(e.mark)) {
 						t.Fatalf("neuron %d is at %v, within its patch's bound of %v", j, distance(j), beyond)

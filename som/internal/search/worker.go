@@ -29,7 +29,7 @@ type worker struct {
 	waiting    []contest
 	contenders []int32
 
-	course course
+	scratch scratch
 
 	// What the ledger says of the blocks of a task.
 	firstBlock int

@@ -103,6 +103,7 @@ type packer struct {
 	index, starts []int32
 	longest       float64
 
+	fullest    float64 // of its blocks
 	codes      []uint8
 	codeStarts []int32
 }
@@ -124,10 +125,10 @@ func (p *packer) pack(rows, ground []float64, copyDense bool, afford afforder) b
 	} else if !copyDense {
 		return nil
 	}
-	const plainBytes = 3 // of a sparse uint8
+	mostCodes := len(values) * 3 / 2 // half of the bytes that they would take otherwise
 	switch {
 	case fits[uint8](values):
-		if isSparse && !slices.ContainsFunc(ground, isNonZero) && p.encodeCounts(plainBytes*len(values)/2) {
+		if isSparse && !slices.ContainsFunc(ground, isNonZero) && p.encodeCounts(mostCodes) {
 			return buildCounts(p, afford)
 		}
 		return build[uint8](p, values, cols, isSparse, afford)

@@ -19,6 +19,10 @@ type Table struct {
 	Level      kernel.Level
 	// Fill is the mean number of values that a Row has.
 	Fill float64
+	// Fullest is that mean in the fullest block.
+	Fullest float64
+	// Density bounds the share of values that are not the Ground, in the rows that are not all zero.
+	Density float64
 	// Ground has each channel's usual value. That is zero for counts, until a step shifts them.
 	Ground []float64
 	// Sparse is the share of rows that are stored by the values that differ from it.
@@ -103,7 +107,7 @@ func Load(ctx context.Context, source tabular.Source, level kernel.Level, worker
 	inMemory := tabular.InMemory(source)
 	copyDense := !inMemory || t.Rows*t.Cols <= smallValues // rows are read faster from here
 
-	var spent, values, onDisk, sparseRows atomic.Int64
+	var spent, values, onDisk, sparseRows, nonZeroRows, nonZeroValues atomic.Int64
 	afford := func(bytes int64) bool {
 		limit := budget.Any
 		if bytes <= SmallRowBytes<<t.shift {
@@ -122,8 +126,14 @@ func Load(ctx context.Context, source tabular.Source, level kernel.Level, worker
 		if err := source.ReadRows(rows, from); err != nil {
 			return err
 		}
+		nonZero := 0
 		for i := range to - from {
-			if row := rows[i*t.Cols:][:t.Cols]; !(level.Distance(row, origin) <= limits.Largest*limits.Largest/2) {
+			row := rows[i*t.Cols:][:t.Cols]
+			square := level.Distance(row, origin)
+			if square > 0 {
+				nonZero++
+			}
+			if !(square <= limits.Largest*limits.Largest/2) {
 				if err := tabular.CheckRow(from+i, row); err != nil {
 					return err
 				}
@@ -144,10 +154,16 @@ func Load(ctx context.Context, source tabular.Source, level kernel.Level, worker
 			sparseRows.Add(int64(to - from))
 		}
 		values.Add(int64(held))
+		nonZeroRows.Add(int64(nonZero))
+		nonZeroValues.Add(int64(min(held, nonZero*t.Cols)))
+		p.fullest = max(p.fullest, float64(held)/float64(to-from))
 		return nil
 	})
 	perRow := func(n *atomic.Int64) float64 { return float64(n.Load()) / float64(t.Rows) }
 	t.Fill, t.Sparse, t.OnDisk = perRow(&values), perRow(&sparseRows), perRow(&onDisk)
-	t.Bytes = spent.Load()
+	t.Bytes, t.Density = spent.Load(), float64(nonZeroValues.Load())/float64(max(nonZeroRows.Load(), 1))/float64(t.Cols)
+	for _, p := range packers {
+		t.Fullest = max(t.Fullest, p.fullest)
+	}
 	return t, err
 }

@@ -7,41 +7,52 @@ import (
 
 	"github.com/somrpm/somrpm/internal/dtype"
 	"github.com/somrpm/somrpm/internal/kernel"
+	"github.com/somrpm/somrpm/som/internal/table"
 )
 
-// A heat is some samples that are swept together, and what the last pass learnt of them. The package comment has the proof.
-type heat struct {
-	pass    int
+// A bundle is some samples that are swept together, and what the last pass learnt of them. The package comment has the proof.
+type bundle struct {
+	pass    int          // of the patches, when it was last swept
 	rows    *kernel.Rows // nil if they are narrowed anew in each pass
 	entries []entry
 	// leads has a row for each patch, of whole groups of lanes. A lead bounds how much
 	// nearer than an entry's mark that patch's neurons are, so a negative one rules them out.
-	leads    []float32
-	rounding float32 // the package comment's c, for the fullest row
+	leads []float32
+	// The package comment's c, for the fullest row, and the part of that which is float64's.
+	rounding, rounding64 float32
 }
 
-// An entry is a sample of a heat. Its distances are in the frame's scale.
+const noPass = 0
+
+// An entry is a sample of a bundle. Its distances are in the frame's scale.
 type entry struct {
+	kind           entryKind
 	square, length float32  // from the frame's centre
 	winners        [2]int32 // the nearest neuron, and the furthest that was wanted
 	reach          float32  // a bound on their distances
 	mark           float32  // what the leads are measured from
 }
 
-// A sample that is not swept has one of these for its length.
-const atCentre, tooLong = -1, -2
+// Only an ordinary entry is swept.
+type entryKind uint8
+
+const (
+	ordinary entryKind = iota
+	atGround           // an empty spectrum, which many neurons may crowd round
+	tooLong            // for float32
+)
 
 // distanceRounding is the share of a length that covers a few operations on it in float32.
 const distanceRounding = 0x1p-20
 
-func heatBytes(samples, neurons int) int64 {
+func bundleBytes(samples, neurons int) int64 {
 	bytes := int64(blocksOf(samples)*kernel.Lanes) * (int64(unsafe.Sizeof(entry{})) + 4*int64(patchesOf(neurons)))
-	return bytes + bytes/8 + int64(unsafe.Sizeof(heat{})) // the allocator rounds up
+	return bytes + bytes/8 + int64(unsafe.Sizeof(bundle{})) // the allocator rounds up
 }
 
-// A course is a worker's room for running a heat.
-type course struct {
-	heat     heat // for samples that have none of their own
+// A scratch is a worker's room for running a bundle.
+type scratch struct {
+	bundle   bundle // for samples that have none of their own
 	rows     kernel.Rows
 	rises    []float32
 	masks    []uint32
@@ -69,10 +80,10 @@ type ranking struct {
 var unranked = ranking{math.MaxUint64, math.MaxUint64, -1}
 
 // narrow returns the samples in float32, and measures their entries. The rows last until the worker's next.
-func (s *Searcher) narrow(w *worker, h *heat, samples []int32) (rows *kernel.Rows, values int) {
+func (s *Searcher) narrow(w *worker, b *bundle, samples []int32) (rows *kernel.Rows, values int) {
 	const ahead = 4
-	rows, h.entries = &w.course.rows, kernel.Resize(h.entries, len(samples))
-	rows.Reset(s.samples.Cols, s.samples.Sparse > 0)
+	rows, b.entries = &w.scratch.rows, kernel.Resize(b.entries, len(samples))
+	rows.Reset(s.samples.Cols, s.sweepsSparse())
 	fullest := 0
 	for i, sample := range samples {
 		read, later := w.cursor.Row, samples[min(i+ahead, len(samples)-1)]
@@ -81,57 +92,65 @@ func (s *Searcher) narrow(w *worker, h *heat, samples []int32) (rows *kernel.Row
 		}
 		w.cursor.Prefetch(int(later))
 		row := read(int(sample))
+		isEmpty := len(row.Values) == 0
+		if !s.sweepsSparse() {
+			row = table.Row{Values: w.cursor.Expand(row)}
+		}
 		count, square := rows.Append(row.Index, row.Values, s.frame.centre, s.frame.scale)
-		e := &h.entries[i]
+		e := &b.entries[i]
 		e.square, e.length = float32(square), float32(math.Sqrt(square))
-		if count == 0 {
-			e.length = atCentre
+		if isEmpty || count == 0 {
+			e.kind = atGround
 		} else if !(square <= longestSquare) {
-			e.length = tooLong
+			e.kind = tooLong
+		} else {
+			e.kind = ordinary
 		}
 		fullest, values = max(fullest, count), values+count
 	}
-	h.rounding = float32(float64(rows.Additions(fullest)+16)*0x1p-24 + s.frame.rounding64())
+	b.rounding64 = float32(s.frame.rounding64())
+	b.rounding = float32(rows.Additions(fullest)+16)*0x1p-24 + b.rounding64
 	return rows, values
 }
 
 // run sweeps each entry against the patches that the last pass does not rule out, and returns how many those were in all.
-func (s *Searcher) run(w *worker, h *heat, rows *kernel.Rows) (swept int) {
-	c, stride := &w.course, blocksOf(len(h.entries))*kernel.Lanes
+func (s *Searcher) run(w *worker, b *bundle, rows *kernel.Rows) (swept int) {
+	c, stride := &w.scratch, blocksOf(len(b.entries))*kernel.Lanes
 	c.rises, c.masks = kernel.Resize(c.rises, stride), kernel.Resize(c.masks, stride/kernel.Lanes)
-	c.rankings = kernel.Resize(c.rankings, len(h.entries))
-	most := len(h.entries) * len(s.patches.all)
+	c.rankings = kernel.Resize(c.rankings, len(b.entries))
+	most := len(b.entries) * len(s.patches.all)
 	c.scores, c.bests = kernel.Resize(c.scores, most), kernel.Resize(c.bests, most)
 	c.results = kernel.Resize(c.results, most)
 
-	isCarried := h.pass >= s.patches.pass-1
-	if h.pass = s.patches.pass; !isCarried {
-		h.leads = kernel.Resize(h.leads, stride*len(s.patches.all))
-		clear(h.leads)
+	isCarried := b.pass != noPass && b.pass >= s.patches.pass-1
+	b.pass = s.patches.pass
+	if !isCarried {
+		b.leads = kernel.Resize(b.leads, stride*len(s.patches.all))
+		clear(b.leads)
 	}
 	w.level.FetchRows(rows)
-	w.level.Fetch(dtype.Bytes(h.leads))
-	c.start(h, s.patches.drifts, isCarried)
+	w.level.Fetch(dtype.Bytes(b.leads))
+	c.start(b, s.patches.drifts, isCarried)
 	for number := range s.patches.all {
-		p, leads := &s.patches.all[number], h.leads[number*stride:][:stride]
+		p, leads := &s.patches.all[number], b.leads[number*stride:][:stride]
 		w.level.Raise(c.masks, leads, c.rises, kernel.Lanes, p.drift)
 		w.rivals = setBits(w.rivals, c.masks)
 		w.level.Sweep(c.scores[swept:], c.bests[swept:], &p.bias, p.weights, rows, w.rivals)
-		c.record(h, int32(number), p.longest, leads, w.rivals, swept)
+		c.record(b, int32(number), p.longest, leads, w.rivals, swept)
 		swept += len(w.rivals)
 	}
 	return swept
 }
 
 // start moves each entry's mark to where its last winners can now be, and its leads will rise with it.
-func (c *course) start(h *heat, drifts []float32, isCarried bool) {
+func (c *scratch) start(b *bundle, drifts []float32, isCarried bool) {
 	for i := range c.rises {
 		c.rises[i] = float32(math.Inf(-1)) // a spare lane is never swept
 	}
-	for i := range h.entries {
+	for i := range b.entries {
 		c.rankings[i] = unranked
-		switch e := &h.entries[i]; {
-		case e.length < 0:
+		switch e := &b.entries[i]; {
+		case e.kind != ordinary:
 		case isCarried:
 			mark := e.reach + max(drifts[e.winners[0]], drifts[e.winners[1]])
 			c.rises[i], e.mark = mark-e.mark+distanceRounding*(e.length+mark+e.mark), mark
@@ -142,14 +161,14 @@ func (c *course) start(h *heat, drifts []float32, isCarried bool) {
 }
 
 // record measures a patch's leads afresh for the entries that were picked, and ranks those results, which start at first.
-func (c *course) record(h *heat, patch int32, longest float32, leads []float32, picked []int32, first int) {
-	entries, slope := h.entries, h.rounding*longest
+func (c *scratch) record(b *bundle, patch int32, longest float32, leads []float32, picked []int32, first int) {
+	entries, slope, rounding64 := b.entries, b.rounding*longest, b.rounding64
 	constant := slope*longest + leastMargin
 	rankings, leads := c.rankings[:len(entries)], leads[:len(entries)]
 	bests, results := c.bests[first:][:len(picked)], c.results[first:][:len(picked)]
 	for n, i := range picked {
 		e, r := &entries[i], &rankings[i]
-		margin := slope*e.length + constant
+		margin := slope*e.length + constant + rounding64*e.square
 		least := root(e.square*(1-distanceRounding) - 2*(bests[n]+margin))
 		leads[i], results[n] = e.mark-least, result{patch, r.latest, margin}
 		key := uint64(math.Float32bits(least))<<32 | uint64(first+n)
@@ -166,15 +185,15 @@ func root(square float32) float32 {
 }
 
 // finalists lists the neurons that may be among the wanted nearest, 1 or 2, to
-// an entry of the heat that was just run. It also sets the entry's reach.
+// an entry of the bundle that was just run. It also sets the entry's reach.
 func (s *Searcher) finalists(w *worker, e *entry, r *ranking, wanted int) []int32 {
-	switch e.length {
-	case atCentre:
-		return s.patches.central
+	switch e.kind {
+	case atGround:
+		return s.patches.lowest
 	case tooLong:
 		return s.all
 	}
-	c, top, next := &w.course, int32(r.first), int32(r.second)
+	c, top, next := &w.scratch, int32(r.first), int32(r.second)
 	floor := c.bests[top] - c.results[top].margin
 	if wanted == 2 {
 		second := secondHighest(&c.scores[top]) - c.results[top].margin
@@ -200,7 +219,7 @@ func (s *Searcher) finalists(w *worker, e *entry, r *ranking, wanted int) []int3
 }
 
 // appendReaching appends the neurons of a result whose scores may reach a floor.
-func (s *Searcher) appendReaching(dst []int32, c *course, at int32, floor float32) []int32 {
+func (s *Searcher) appendReaching(dst []int32, c *scratch, at int32, floor float32) []int32 {
 	scores, least := &c.scores[at], floor-c.results[at].margin
 	isBelow := func(lane int) uint32 { return math.Float32bits(scores[lane]-least) >> 31 }
 	var below uint32
