@@ -46,14 +46,14 @@ func readIons(
 }
 
 func ionImage(formula ions.Formula, cube hyperspectral.Info, read ions.Image, treatment string) chart.Image {
-	image := chart.Heat(formula.Title(), cube, read.Values, read.Scale)
+	image := chart.Heat(formula.Caption(), cube, read.Values, read.Scale)
 	if image.Treatment = treatment; formula.Normalised {
 		image.Treatment += ", normalised"
 	}
 	if read.Hidden > 0 {
 		// The key has no colour, as those pixels have none.
 		image.Legend = []chart.Key{{Name: fmt.Sprintf(
-			"%d of %d pixels have too little to divide by: %s",
+			"%d of %d pixels are blank, as the denominator is within the noise: %s",
 			read.Hidden, cube.Measured(), image.Title+image.Treatment)}}
 	}
 	return image

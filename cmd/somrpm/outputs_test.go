@@ -235,7 +235,7 @@ func TestOutputsOfTwoSamples(t *testing.T) {
 		t,
 		"out",
 		"356 spectra of 8 channels from 2 images.",
-		"divided by their totals and square-root transformed.",
+		"normalised to total intensity (TIC) and square-root transformed.",
 	)
 
 	wantMethods(t, "out", "control and treated", "in their colours, for control.")
@@ -250,6 +250,7 @@ func TestOutputsOfTwoSamples(t *testing.T) {
 		wantMethods(t, "applied", "117 spectra", "trained on other data")
 	})
 	skipIfShort(t)
+	r.checkTotalsShareAScale(t)
 	segments := r.runSegment(t, "out", "--count 3")
 	r.checkPhases(t, segments)
 	r.checkExports(t, "", r.palette, segments)

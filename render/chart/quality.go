@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"image"
 	"slices"
 	"strings"
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/internal/colours"
+	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/metrics"
 )
 
@@ -26,7 +26,7 @@ func Shepard(f *metrics.Fidelity) (*Figure, error) {
 	p.x.include(0)
 	p.y.include(0)
 	p.scatter(f.Spectral, f.Embedded, colours.Series(0))
-	return stack(1200, p), nil
+	return stack(1000, p), nil
 }
 
 // TradeOff charts a sweep's SOMs by their two errors, and joins those that no other beats in both.
@@ -34,8 +34,22 @@ func TradeOff(trials somrpm.Trials) (*Figure, error) {
 	if len(trials) == 0 {
 		return nil, errors.New("there are no trials to chart")
 	}
+	// The errors of different steps are in different units, so each pipeline has a plot.
+	var plots []*plot
+	for first, pipelines := 0, describe(trials, []setting{stepsSetting}); first < len(trials); {
+		last := first + 1
+		for last < len(trials) && pipelines[last] == pipelines[first] {
+			last++
+		}
+		plots = append(plots, tradeOffPlot(trials[first:last], cmp.Or(pipelines[first], "Resolution versus topology")))
+		first = last
+	}
+	return stack(860, plots...), nil
+}
+
+func tradeOffPlot(trials somrpm.Trials, title string) *plot {
 	p := &plot{
-		title: "Resolution against topology",
+		title: title,
 		x:     axis{title: "Quantisation error"},
 		y:     axis{title: "Topographic error"},
 	}
@@ -64,33 +78,25 @@ func TradeOff(trials somrpm.Trials) (*Figure, error) {
 		series = append(series, slices.Index(p.legend, sizeSetting(t)))
 	}
 	p.marks = append(p.marks, func(f frame) {
-		var taken []image.Rectangle
+		const radius = 10
+		var taken crowd
 		for i, t := range trials {
 			px, py := f.at(t.QuantisationError, t.TopographicError)
-			f.dot(px, py, 10, colours.Series(series[i]))
-			taken = append(taken, image.Rect(px-10, py-10, px+10, py+10))
+			taken.dot(f.canvas, px, py, radius, colours.Series(series[i]))
 		}
 		for i, t := range trials {
-			px, py := f.at(t.QuantisationError, t.TopographicError)
-			width := f.textWidth(labels[i], tinyText)
-			for _, x := range []int{px + 16, px - 16 - width} {
-				place := image.Rect(x, py-12, x+width, py+12)
-				if x > f.left && x+width < f.right+rightMargin && !slices.ContainsFunc(taken, place.Overlaps) &&
-					(i == 0 || t.Errors != trials[i-1].Errors) {
-					f.text(labels[i], x, py, left, tinyText, ink)
-					taken = append(taken, place)
-					break
-				}
+			if px, py := f.at(t.QuantisationError, t.TopographicError); i == 0 || t.Errors != trials[i-1].Errors {
+				taken.labelBeside(f, labels[i], px, py)
 			}
 		}
 	})
-	return stack(1100, p), nil
+	return p
 }
 
 // ContactSheet shows each of a sweep's maps, under the settings that vary.
 func ContactSheet(trials somrpm.Trials) (*Figure, error) {
 	var panels []Panel
-	settings := []setting{sizeSetting, epochsSetting, sigmaSetting, seedSetting, rigiditySetting}
+	settings := []setting{stepsSetting, sizeSetting, epochsSetting, sigmaSetting, seedSetting, rigiditySetting}
 	for i, title := range describe(trials, settings) {
 		t := trials[i]
 		panels = append(panels, Panel{Title: title, Picture: t.Picture, PixelSize: t.PixelSize, PixelHeight: t.PixelHeight})
@@ -101,6 +107,7 @@ func ContactSheet(trials somrpm.Trials) (*Figure, error) {
 type setting func(somrpm.Trial) string
 
 func sizeSetting(t somrpm.Trial) string     { return fmt.Sprintf("%d×%d", t.Options.Rows, t.Options.Cols) }
+func stepsSetting(t somrpm.Trial) string    { return cmp.Or(steplist.Text(t.Steps), "no steps") }
 func epochsSetting(t somrpm.Trial) string   { return fmt.Sprint(t.Options.Epochs, " epochs") }
 func sigmaSetting(t somrpm.Trial) string    { return fmt.Sprint("sigma ", t.Options.SigmaMin) }
 func seedSetting(t somrpm.Trial) string     { return fmt.Sprint("seed ", t.Options.Seed) }
