@@ -62,7 +62,7 @@ func (r request) layer() (any, error) {
 	}
 	kept, key := r.keptLayer.Load(), fmt.Sprintf("%#v %v", opts.Layers, opts.Denoised)
 	if kept == nil || kept.key != key {
-		images, err := r.images(opts)
+		images, err := report.Images(r.ctx, r.model, opts)
 		if err != nil {
 			return nil, err
 		}
@@ -125,7 +125,7 @@ func (r request) figure() (*chart.Figure, error) {
 	if r.query.Get("beside") == "true" {
 		opts.Layers = append([]report.Layer{{Kind: report.SimilarityLayer}}, opts.Layers...)
 	}
-	images, err := r.images(opts)
+	images, err := report.Images(r.ctx, r.model, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -146,26 +146,6 @@ func (r request) figureSamples() []int {
 		return []int{r.sample, imageOf(other, r.model)}
 	}
 	return []int{r.sample}
-}
-
-// images gives the layers of each sample. The totals get one scale, as an ion has.
-func (r request) images(opts report.FigureOptions) ([][]chart.Image, error) {
-	images, err := report.Images(r.ctx, r.model, opts)
-	j := slices.IndexFunc(opts.Layers, func(l report.Layer) bool { return l.Kind == report.TotalLayer })
-	if err != nil || j < 0 {
-		return images, err
-	}
-	shared := *images[0][j].Scale
-	for _, layers := range images {
-		own := layers[j].Scale
-		shared.Low, shared.High = min(shared.Low, own.Low), max(shared.High, own.High)
-		shared.IsClipped = shared.IsClipped || own.IsClipped
-	}
-	for _, layers := range images {
-		layers[j].Scale = &shared
-		layers[j] = layers[j].InRamp(shared.Ramp)
-	}
-	return images, nil
 }
 
 // printed gives a figure the query's width, in millimetres, and resolution.

@@ -49,14 +49,13 @@ func (r request) state() (any, error) {
 	h := d.histories.of(r.query.Get("page"))
 	return object{
 		"id": d.id(m, r.sample), "models": r.menu(), "samples": r.samples(), "name": info.Name, "summary": m.SOM.String(),
-		"shape": info.Shape, "measured": cmp.Or(masks.Placed(info).Count(), info.Shape.Pixels()), "pixelSides": r.sides(r.image),
-		"word": cubeinfo.ChannelWord(info), "fullCell": somcell.FullCount(counts),
+		"shape": info.Shape, "measured": cmp.Or(masks.Placed(info).Count(), info.Shape.Pixels()),
+		"pixelSides": r.sides(r.image), "word": cubeinfo.ChannelWord(info), "fullCell": somcell.FullCount(counts),
 		"segments": legendOf(study.Kept(m)), "segmentsVersion": regions.Digest(m.Segmentation),
-		"without":    append([]string{}, m.Origin.Without...),
 		"rigidities": append([]float64{}, m.Rigidities()...), "scheme": usual.Scheme,
 		"outline": somcell.Outline(lattice), "centres": centres, "counts": counts,
 		"regions": described, "hasCube": r.cube != nil, "saved": d.path != "", "trouble": trouble,
-		"undo": describeLast(h.done), "redo": describeLast(h.undone),
+		"undo": describeLast(h.done), "redo": describeLast(h.undone), "without": append([]string{}, m.Origin.Without...),
 	}, nil
 }
 
@@ -94,7 +93,10 @@ func describeRegion(region *roi.Region, image string) object {
 
 func (r request) samples() (samples []object) {
 	for i, image := range r.model.Images() {
-		samples = append(samples, object{"id": r.document.id(r.model, i), "title": image.Name(), "pixelSides": r.sides(image)})
+		samples = append(
+			samples,
+			object{"id": r.document.id(r.model, i), "title": image.Name(), "pixelSides": r.sides(image)},
+		)
 	}
 	return samples
 }
