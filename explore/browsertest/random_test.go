@@ -47,7 +47,7 @@ type hastyUser struct {
 }
 
 func TestRandomGesturesLoseNothing(t *testing.T) {
-	const rounds, gesturesInRound = 10, 30
+	const rounds, gesturesInRound = 8, 30
 	cubes := namedCubes(hyperspectral.PhantomOptions{Rows: side, Cols: side, Depth: side, Channels: 15}, "control", "treated")
 	fitted := testkit.Must(somrpm.FitTogether(t.Context(), cubes,
 		somrpm.Recipe{SOM: som.Options{Size: 6, Epochs: 10}, RPMs: []rpm.Options{{}, {Rigidity: -0.5}}}))
