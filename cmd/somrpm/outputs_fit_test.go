@@ -422,7 +422,7 @@ func (r *fitRun) checkPage(t *testing.T, dir string) {
 	kit.WantPhraseIf(t, r.dir == "applied", p.Text, "trained on other data")
 
 	figure := func(i int) kit.Figure { return kit.ParseFigure(t, fmt.Sprint("the page's figure ", i), p.Figures[i]) }
-	r.checkHistogram(t, figure(len(r.images)+int(bit(r.isTable()))), r.palette, r.images[0].counts(len(r.palette), everyPixel))
+	r.checkHistogram(t, figure(len(r.images)+int(bit(r.isTable()))), r.palette, r.images[0], everyPixel)
 	for i, im := range r.images {
 		colours, novelty := im.coloured(r.palette, everyPixel), figure(len(p.Figures)-len(r.images)+i)
 		panels := 1

@@ -119,7 +119,7 @@ func (r *fitRun) checkMaps(t *testing.T, dir, prefix, suffix string, palette []s
 		panel := kit.ReadFigure(t, stem+"similarity-figure"+suffix+".svg").Panels(1)[0]
 		im.wantMap(t, panel, im.coloured(palette, g))
 		kit.WantEqual(t, "a map's title", strings.Split(panel.Title, ",")[0], im.Name+": "+cmp.Or(g.name, "Similarity map"))
-		r.checkHistogram(t, kit.ReadFigure(t, stem+"histogram"+suffix+".svg"), palette, im.counts(len(palette), g))
+		r.checkHistogram(t, kit.ReadFigure(t, stem+"histogram"+suffix+".svg"), palette, im, g)
 	}
 	if g.name == "" {
 		cells := kit.ReadFigure(t, dir+"/som"+suffix+".svg").Only("shape")
@@ -180,7 +180,8 @@ func (r *fitRun) wantLatticeValues(panel kit.Panel, values []float64) {
 }
 
 // checkHistogram reads each count from the share of its cell that is filled, and from the key.
-func (r *fitRun) checkHistogram(t *testing.T, figure kit.Figure, palette []string, counts []float64) {
+func (r *fitRun) checkHistogram(t *testing.T, figure kit.Figure, palette []string, im fittedImage, g pixelGroup) {
+	counts, full := im.counts(len(palette), g), slices.Max(im.counts(len(palette), everyPixel))
 	shapes := figure.Only("shape")
 	cells := shapes.Only("shape", shapes[0].Colour)
 	filled, colours := make([]float64, len(cells)), make([]string, len(cells))
@@ -201,14 +202,14 @@ func (r *fitRun) checkHistogram(t *testing.T, figure kit.Figure, palette []strin
 	}
 	r.wantLattice(t, cells[:len(counts)])
 	keys := kit.Numbers(strings.Join(figure.Texts()[1:], " "))
-	kit.WantEqual(t, "the key's full cell", figure.Texts()[len(keys)], slices.Max(counts))
+	kit.WantEqual(t, "the key's full cell", figure.Texts()[len(keys)], full)
 	for i, key := range keys[:len(keys)-1] {
 		if leading := strings.TrimRight(fmt.Sprint(key), "0"); key >= keys[i+1] || strings.Trim(leading, "125") != "" {
 			t.Errorf("the key's counts %v should be round, and rise", keys)
 		}
 	}
 	all := slices.Concat(counts, keys)
-	kit.WantAllNear(t, "the cells' shares", filled, floats.ScaleTo(all, 1/slices.Max(counts), all), 0.04)
+	kit.WantAllNear(t, "the cells' shares", filled, floats.ScaleTo(all, 1/full, all), 0.04)
 	for k, count := range counts {
 		if count > 0 {
 			kit.WantEqual(t, "a cell's colour", colours[k], palette[k])

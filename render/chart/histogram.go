@@ -17,6 +17,7 @@ import (
 
 // Histogram shows how many pixels each neuron wins, with a key. With no ramp, a cell
 // has its neuron's colour, and its area shows the count. With one, its colour does.
+// A region is drawn at the scale of its whole image.
 func Histogram(m *somrpm.SOMRPMModel, view somrpm.View, ramp render.Ramp) (*Figure, error) {
 	palette, err := m.Palette(view)
 	if err := cmp.Or(err, ramp.Check()); err != nil {
@@ -27,11 +28,12 @@ func Histogram(m *somrpm.SOMRPMModel, view somrpm.View, ramp render.Ramp) (*Figu
 		return nil, err
 	}
 	counts, err := shown.Counts(view.Region)
-	if err != nil {
+	all, errAll := shown.Counts("")
+	if err := cmp.Or(err, errAll); err != nil {
 		return nil, err
 	}
 	title := ofSample(sampleOf(shown.Info()), "Pixels in each neuron")
-	lattice, full := m.SOM.Lattice, somcell.FullCount(counts)
+	lattice, full := m.SOM.Lattice, somcell.FullCount(all)
 	scale := render.Scale{High: math.Round(full), Ramp: ramp, Unit: "Pixels"}
 	scale.IsClipped = float64(slices.Max(counts)) > full
 	_, down := lattice.Position(lattice.Len() - 1)
