@@ -44,7 +44,8 @@ type Explorer struct {
 	limits limits.Limits
 	// isWorkbench is set if it started with no model.
 	isWorkbench bool
-	passedOver  []string // says why each earlier fit that is not among the documents is not
+	shelf       shelf
+	findings    findings
 
 	mu        sync.Mutex
 	documents []*document
@@ -52,8 +53,9 @@ type Explorer struct {
 	previews  previews
 }
 
-// New returns an explorer of a model, which it does not modify. With a nil model, it starts from
-// the cubes. It lists any earlier fits and refits too. It reads all of each cube, to check it.
+// New returns an explorer of a model, which it does not modify, and of its saved refits. With a nil model, it starts
+// from the cubes and their earlier fits, which otherwise are read only when the page of fits is opened.
+// It reads all of each cube, to check it.
 // The context's limits apply to all that the explorer goes on to do.
 func New(ctx context.Context, model *somrpm.SOMRPMModel, opts Options) (*Explorer, error) {
 	if opts.Cube != nil {
@@ -61,16 +63,14 @@ func New(ctx context.Context, model *somrpm.SOMRPMModel, opts Options) (*Explore
 	}
 	e := &Explorer{opts: opts, limits: limits.Of(ctx)}
 	if model == nil {
-		if err := opts.Cubes.Check(); err != nil {
-			return nil, err
-		}
 		e.isWorkbench = true
-		return e, e.addEarlierFits(ctx)
+		return e, e.openBench(ctx)
 	}
 	if _, err := e.add(ctx, model, opts.Path); err != nil {
 		return nil, err
 	}
-	return e, e.addEarlierFits(ctx)
+	_, err := e.addSaved(ctx, e.savedRefits())
+	return e, err
 }
 
 // Models returns a copy of each model with its present regions, in the order in which they were opened or fitted.

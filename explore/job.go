@@ -18,9 +18,10 @@ type job struct {
 	epochs  int
 	isRefit bool
 
-	done     chan struct{} // the rest is set once this is closed
-	document string
-	err      error
+	done            chan struct{} // the rest is set once this is closed
+	document, title string
+	warnings        []string
+	err             error
 }
 
 func (j *job) running() bool {
@@ -38,8 +39,14 @@ func (e *Explorer) latestJob() *job {
 	return e.job
 }
 
-// A fitter returns a new model, and the path that it saved it to, if any.
-type fitter func(ctx context.Context, progress func(som.Progress)) (*somrpm.SOMRPMModel, string, error)
+// fitted is a new model, with the path that it was saved to, if any.
+type fitted struct {
+	model    *somrpm.SOMRPMModel
+	path     string
+	warnings []string
+}
+
+type fitter func(ctx context.Context, progress func(som.Progress)) (fitted, error)
 
 // start begins a job, whose model is then shown at one of its images.
 func (e *Explorer) start(opts som.Options, isRefit bool, image int, fit fitter) error {
@@ -54,13 +61,13 @@ func (e *Explorer) start(opts som.Options, isRefit bool, image int, fit fitter) 
 	go func() {
 		defer close(j.done)
 		defer cancel()
-		m, path, err := fit(ctx, func(som.Progress) { j.epoch.Add(1) })
+		made, err := fit(ctx, func(som.Progress) { j.epoch.Add(1) })
 		if j.err = err; err != nil {
 			return
 		}
 		var d *document
-		if d, j.err = e.add(context.WithoutCancel(ctx), m, path); j.err == nil {
-			j.document = d.id(m, image)
+		if d, j.err = e.addFitted(context.WithoutCancel(ctx), made.model, made.path); j.err == nil {
+			j.document, j.title, j.warnings = d.id(made.model, image), e.title(d), made.warnings
 		}
 	}()
 	return nil
@@ -80,15 +87,14 @@ func (r request) startRefit() (any, error) {
 		return nil, errNoCube
 	}
 	return nil, r.explorer.start(r.model.SOM.Options, true, r.sample,
-		func(ctx context.Context, progress func(som.Progress)) (m *somrpm.SOMRPMModel, path string, err error) {
-			if m, err = r.model.RefitWithout(ctx, r.cubes, region.Name, progress); err == nil {
-				_, err = novelty.LearnTogether(ctx, m, r.cubes)
+		func(ctx context.Context, progress func(som.Progress)) (made fitted, err error) {
+			if made.model, err = r.model.RefitWithout(ctx, r.cubes, region.Name, progress); err == nil {
+				_, err = novelty.LearnTogether(ctx, made.model, r.cubes)
 			}
-			if err != nil || r.document.path == "" {
-				return m, "", err
+			if err == nil && r.document.path != "" {
+				made.path, err = r.explorer.saveRefit(ctx, made.model, r.document)
 			}
-			path, err = r.explorer.saveRefit(ctx, m, r.document)
-			return m, path, err
+			return made, err
 		})
 }
 
@@ -103,7 +109,9 @@ func (r request) jobStatus() (any, error) {
 	case j.err != nil:
 		return object{"state": "failed", "error": j.err.Error()}, nil
 	default:
-		return object{"state": "done", "model": j.document, "isRefit": j.isRefit}, nil
+		return object{
+			"state": "done", "model": j.document, "title": j.title, "warnings": j.warnings, "isRefit": j.isRefit,
+		}, nil
 	}
 }
 

@@ -2,6 +2,7 @@ package explore
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/internal/colours"
@@ -12,19 +13,48 @@ import (
 	"github.com/somrpm/somrpm/study"
 )
 
+// segment keeps some segments in the model. It finds them first, so that other edits need not wait for that.
 func (r request) segment() (any, error) {
 	c, err := r.command()
 	if err != nil {
 		return nil, err
 	}
-	return r.edit("the segmenting", func(m *somrpm.SOMRPMModel) (*roi.Region, error) {
-		segments, err := study.Segment(r.ctx, m, segment.Options{Count: c.Count}, r.cubes...)
-		if err != nil {
-			return nil, err
+	segments, err := r.findSegments(r.model, c.Count)
+	if err != nil {
+		return nil, err
+	}
+	return r.edit("the segmenting", func(m *somrpm.SOMRPMModel) (_ *roi.Region, err error) {
+		if regionsVersion(m) != regionsVersion(r.model) { // the segments' names depend on them
+			segments, err = r.findSegments(m, c.Count)
 		}
-		_, err = segments.Keep(m)
+		if err == nil {
+			_, err = segments.Keep(m)
+		}
 		return nil, err
 	})
+}
+
+// findSegments takes a state of the request's model, and 0 to have the count chosen.
+func (r request) findSegments(m *somrpm.SOMRPMModel, count int) (*study.Segments, error) {
+	find := func() (*study.Segments, error) {
+		return study.Segment(r.ctx, m, segment.Options{Count: count}, r.cubes...)
+	}
+	return recall(r, &r.explorer.findings.segments, find, count, regionsVersion(m))
+}
+
+// askedSegments returns those that the query's count would give or, if it has none, those that the model holds.
+func (r request) askedSegments() (*study.Segments, error) {
+	if r.query.Has("count") {
+		count, err := r.number("count")
+		if err != nil {
+			return nil, errors.New("the count of segments must be a whole number")
+		}
+		return r.findSegments(r.model, count)
+	}
+	if kept := study.Kept(r.model); kept != nil {
+		return kept, nil
+	}
+	return nil, errors.New("the model has no segments yet")
 }
 
 // legendOf gives each segment's colour by its name.
@@ -39,16 +69,79 @@ func legendOf(segments *study.Segments) map[string]string {
 	return legend
 }
 
-// chemistry describes the segments that the model holds.
-func (r request) chemistry() (*study.Chemistry, error) {
-	segments := study.Kept(r.model)
+// segmentation gives the asked segments' map and evidence, which are quicker than their markers.
+func (r request) segmentation() (any, error) {
+	view, _, err := r.view()
+	if err != nil {
+		return nil, err
+	}
+	segments, err := r.askedSegments()
+	if err != nil {
+		return nil, err
+	}
+	classes, err := chart.ClassMapOf(segments, r.image)
+	if err != nil {
+		return nil, err
+	}
+	picture, err := describeImage(classes, view.Slice)
+	if err != nil {
+		return nil, err
+	}
+	found := segments.Segmentation
+	described := object{
+		"summary": segments.String(), "count": len(found.Segments), "png": picture["png"],
+		"colours": legendOf(segments), "checks": checksOf(found),
+	}
+	var evidence *chart.Figure
 	switch {
-	case segments == nil:
-		return nil, errors.New("the model has no segments yet")
-	case r.cube == nil:
+	case len(found.Evidence) > 0:
+		evidence, err = chart.Evidence(segments)
+	case found.Confusion != nil:
+		evidence, err = chart.ClassConfusion(segments)
+	default:
+		return described, nil
+	}
+	if err == nil {
+		evidence, err = evidence.Printed(chart.Print{Width: dialogFigureWidth})
+	}
+	if err != nil {
+		return nil, err
+	}
+	described["evidence"] = evidence.SVG()
+	return described, nil
+}
+
+// checksOf sets each segment against the one most like it, as the report does.
+func checksOf(found *segment.Segmentation) table {
+	checks := table{Header: []string{"", "Most like", "Difference", "Score", "Needed", "Verdict"}}
+	names := map[int]string{-1: "too few data to compare"}
+	for _, own := range found.Segments {
+		names[own.Number] = own.Name
+	}
+	for _, own := range found.Segments {
+		row := []string{own.Name, "", "", "", "", "not checked"}
+		if c := own.Check; c != nil {
+			row = []string{
+				own.Name, names[c.Against], fmt.Sprintf("%.1f", c.Difference), fmt.Sprintf("%.0f", c.Score),
+				fmt.Sprintf("%.0f", c.Needed), string(c.Verdict),
+			}
+		}
+		checks.Rows = append(checks.Rows, row)
+	}
+	return checks
+}
+
+// chemistry describes the asked segments.
+func (r request) chemistry() (*study.Chemistry, error) {
+	if r.cube == nil {
 		return nil, errNoCube
 	}
-	return segments.Describe(r.ctx, r.cubes, study.DescribeOptions{})
+	segments, err := r.askedSegments()
+	if err != nil {
+		return nil, err
+	}
+	describe := func() (*study.Chemistry, error) { return segments.Describe(r.ctx, r.cubes, study.DescribeOptions{}) }
+	return recall(r, &r.explorer.findings.chemistry, describe, segments.Segmentation)
 }
 
 func (r request) describeSegments() (any, error) {
@@ -66,12 +159,9 @@ func (r request) describeSegments() (any, error) {
 	if markers, err := chart.Markers(classes.Legend, c.Contrasts, steplist.Basis(c.Normalisation)); err == nil {
 		figures = append(figures, markers.SVG())
 	}
-	if len(c.Segmentation.Evidence) > 0 {
-		evidence, err := chart.Evidence(c.Segments)
-		if err != nil {
-			return nil, err
-		}
-		figures = append(figures, evidence.SVG())
+	spectra, err := chart.Spectra(c.Spectra...)
+	if err != nil {
+		return nil, err
 	}
-	return object{"summary": c.Segments.String(), "header": header, "rows": rows, "figures": figures}, nil
+	return object{"header": header, "rows": rows, "heldOut": c.HeldOut, "figures": append(figures, spectra.SVG())}, nil
 }

@@ -63,6 +63,12 @@ var endpoints = map[string]func(request) (any, error){
 	"POST undo":      request.undo,
 	"POST redo":      request.redo,
 	"POST refit":     request.startRefit,
+
+	"GET segmentation": request.segmentation,
+	"GET checks":       request.checks,
+	"GET groups":       request.groups,
+	"POST design":      request.readDesign,
+	"GET mixture":      request.mixture,
 }
 
 // These need no model.

@@ -5,8 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io/fs"
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -20,6 +21,7 @@ import (
 	"github.com/somrpm/somrpm/render/chart"
 	"github.com/somrpm/somrpm/rpm"
 	"github.com/somrpm/somrpm/som"
+	"github.com/somrpm/somrpm/study"
 )
 
 // fits describes the cubes, and each model of them.
@@ -28,15 +30,18 @@ func (r request) fits() (any, error) {
 	if len(e.opts.Cubes) == 0 {
 		return nil, errNoCube
 	}
+	notes, err := e.addSaved(r.ctx, slices.Concat(e.savedRefits(), e.savedFits()))
+	if err != nil {
+		return nil, err
+	}
 	samples, fits := []object{}, []object{}
 	for i, cube := range e.opts.Cubes {
 		samples = append(samples,
 			object{"name": cubeinfo.Stem(cube.Info(), i), "summary": cube.String(), "pixelSides": sidesOf(cube.Info())})
 	}
 	for _, d := range e.all() {
-		current := d.follow(r.ctx)
-		m := current.model
-		if ids := r.idsByCube(d, m); ids != nil && !errors.Is(current.trouble, fs.ErrNotExist) {
+		m := d.follow(r.ctx).model
+		if ids := r.idsByCube(d, m); ids != nil && !d.isDeleted() {
 			fits = append(fits, object{"ids": ids, "title": e.title(d), "settings": settingsOf(m)})
 		}
 	}
@@ -45,7 +50,7 @@ func (r request) fits() (any, error) {
 		"kinds":   kinds.All(),
 		"fits":    fits,
 		"saved":   e.folder().Dir != "",
-		"notes":   append([]string{}, e.passedOver...),
+		"notes":   append([]string{}, notes...),
 	}, nil
 }
 
@@ -68,7 +73,7 @@ type settings struct {
 	Steps    string        `json:"steps"`
 	Size     int           `json:"size"`
 	Epochs   int           `json:"epochs"`
-	Seed     uint64        `json:"seed"`
+	Seed     string        `json:"seed"` // a page's numbers cannot hold every seed
 	Rigidity float64       `json:"rigidity"`
 	Scheme   render.Scheme `json:"scheme"`
 }
@@ -77,8 +82,8 @@ func settingsOf(m *somrpm.SOMRPMModel) settings {
 	o := m.SOM.Options
 	usual, _ := somrpm.View{}.Resolve(m) // the model has been checked
 	return settings{
-		Axis: m.Info().LabelKind, Steps: steplist.Text(m.Steps()), Size: o.Rows, Epochs: o.Epochs, Seed: o.Seed,
-		Rigidity: append(m.Rigidities(), 0)[0], Scheme: usual.Scheme,
+		Axis: m.Info().LabelKind, Steps: steplist.Text(m.Steps()), Size: o.Rows, Epochs: o.Epochs,
+		Seed: strconv.FormatUint(o.Seed, 10), Rigidity: append(m.Rigidities(), 0)[0], Scheme: usual.Scheme,
 	}
 }
 
@@ -90,7 +95,11 @@ func (s settings) recipe(pixels int) (recipe somrpm.Recipe, err error) {
 			return recipe, err
 		}
 	}
-	recipe.SOM, err = som.Options{Size: s.Size, Epochs: s.Epochs, Seed: s.Seed}.Resolve(pixels)
+	seed, err := strconv.ParseUint(cmp.Or(strings.TrimSpace(s.Seed), "0"), 10, 64)
+	if err != nil {
+		return recipe, fmt.Errorf("the seed must be a whole number of up to 19 digits, not %q", s.Seed)
+	}
+	recipe.SOM, err = som.Options{Size: s.Size, Epochs: s.Epochs, Seed: seed}.Resolve(pixels)
 	return recipe, err
 }
 
@@ -100,7 +109,10 @@ func (r request) startFit() (any, error) {
 		return nil, errNoCube
 	}
 	var chosen settings
-	if err := json.NewDecoder(r.body).Decode(&chosen); err != nil {
+	err := json.NewDecoder(r.body).Decode(&chosen)
+	if wrong, isWrong := errors.AsType[*json.UnmarshalTypeError](err); isWrong {
+		return nil, fmt.Errorf("the %s cannot be %s", wrong.Field, strings.TrimPrefix(wrong.Value, "number "))
+	} else if err != nil {
 		return nil, err
 	}
 	pixels := 0
@@ -112,18 +124,31 @@ func (r request) startFit() (any, error) {
 		return nil, err
 	}
 	recipe.KeepOutliers = e.opts.KeepOutliers
-	fit := func(ctx context.Context, progress func(som.Progress)) (*somrpm.SOMRPMModel, string, error) {
+	return nil, e.start(recipe.SOM, false, 0, func(ctx context.Context, progress func(som.Progress)) (fitted, error) {
 		recipe.SOM.Progress = progress
-		if e.folder().Dir == "" {
-			m, err := somrpm.FitTogether(ctx, cubes, recipe)
-			if err == nil {
-				_, err = novelty.LearnTogether(ctx, m, cubes)
-			}
-			return m, "", err
+		result, path, err := e.fit(ctx, recipe)
+		if err != nil {
+			return fitted{}, err
 		}
+		return fitted{result.Model, path, warningsOf(result)}, nil
+	})
+}
+
+// fit returns no path if fits stay in memory.
+func (e *Explorer) fit(ctx context.Context, recipe somrpm.Recipe) (_ *study.Assessment, path string, _ error) {
+	if e.folder().Dir != "" {
 		return e.saveFit(ctx, recipe)
 	}
-	return nil, e.start(recipe.SOM, false, 0, fit)
+	m, err := somrpm.FitTogether(ctx, e.opts.Cubes, recipe)
+	if err != nil {
+		return nil, "", err
+	}
+	scores, err := novelty.LearnTogether(ctx, m, e.opts.Cubes)
+	if err != nil {
+		return nil, "", err
+	}
+	result, err := study.Assess(ctx, m, e.opts.Cubes, scores...)
+	return result, "", err
 }
 
 // previews keep each cube's total image and mean spectrum.

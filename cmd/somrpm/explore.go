@@ -8,8 +8,10 @@ import (
 	"math"
 	"net"
 	"net/http"
+	"os/signal"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -70,8 +72,17 @@ func (s *server) load(ctx context.Context, first string, more []string) (*somrpm
 	return nil, err
 }
 
+// untilHangUp lets a closed terminal stop the explorer as Ctrl-C does, so that a fit clears its folder away.
+func untilHangUp(ctx context.Context) (context.Context, context.CancelFunc) {
+	if signal.Ignored(syscall.SIGHUP) { // as under nohup
+		return ctx, func() {}
+	}
+	return signal.NotifyContext(ctx, syscall.SIGHUP)
+}
+
 func (s *server) run(cmd *cobra.Command, path string, more []string) error {
-	ctx := cmd.Context()
+	ctx, stop := untilHangUp(cmd.Context())
+	defer stop()
 	m, err := s.load(ctx, path, more)
 	if err != nil {
 		return err

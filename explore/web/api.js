@@ -56,10 +56,10 @@
  * @typedef {{channel: number, label: string, correlation: number}} Likeness
  * @typedef {{channel: number, label: string, size: number, high: number, low: number}} Effect
  * @typedef {{names: string[], ranking: Effect[], accuracy: number, empty: number, caution: string, basis: string, figures: string[]}} Comparison
- * @typedef {{state: string, epoch: number, epochs: number, error: string, model: string, isRefit: boolean}} Job
+ * @typedef {{state: string, epoch: number, epochs: number, error: string, model: string, title: string, warnings: string[] | null, isRefit: boolean}} Job
  * @typedef {{summary: string, header: string[], rows: string[][], figures: string[] | null}} Segments
  *
- * @typedef {{axis: string, steps: string, size: number, epochs: number, seed: number, rigidity: number, scheme: string}} Settings
+ * @typedef {{axis: string, steps: string, size: number, epochs: number, seed: string, rigidity: number, scheme: string}} Settings
  * @typedef {{name: string, field: string, steps: string, axis: string}} Kind
  * @typedef {{ids: string[], title: string, settings: Settings}} Fit It has an id for each sample.
  * @typedef {{samples: {name: string, summary: string, pixelSides: Record<string, Point>}[], kinds: Kind[], fits: Fit[], saved: boolean, notes: string[]}} Fits

@@ -1,30 +1,65 @@
 // The first page: a look at the cube, the form that fits it, and its fits side by side.
+//
+// The server owns the fits and the job. The tab's history owns what the user has chosen, so that Back and a reload
+// find it whole. The controls only report changes: draw sets them from those two.
 
 import { address, get, pngAddress, post } from "./api.js";
-import { followJob } from "./job.js";
+import { followJob, sayOutcome } from "./job.js";
 import { describeLayer } from "./layers.js";
-import { button, coalesced, element, input, make, offer, say, select, task } from "./page.js";
+import { button, coalesced, element, input, make, messageOf, offer, pause, say, select, task } from "./page.js";
 import { SpectrumView } from "./spectrum.js";
-/** @import {Fit, Fits, Look, Settings} from "./api.js" */
+/** @import {Fit, Fits, Job, Look, Settings} from "./api.js" */
 
 const MOST_SHOWN = 3;
+const FIELDS = /** @type {const} */ (["steps", "size", "epochs", "seed", "rigidity", "scheme"]);
 const spectrum = new SpectrumView(element("spectrum", HTMLCanvasElement), () => {});
+
+const defaults = {
+  sample: 0, kind: "", axis: "", steps: "", size: "", epochs: "200", seed: "0", rigidity: "0", scheme: "cielab",
+  /** @type {string[] | null} The titles of the fits on show, the latest chosen last. By default, the last two. */
+  shown: null,
+};
+/** @type {typeof defaults} */
+const chosen = { ...defaults, ...history.state };
 /** @type {Fits} */
 let bench = { samples: [], kinds: [], fits: [], saved: false, notes: [] };
-/** @type {Look | null} */
+/** @type {Look | null} That of the chosen sample. */
 let look = null;
-/** @type {string[]} The titles of the fits on show, the latest chosen last. */
-let shown = [];
+let isFitting = false;
+/** @type {Job | null} The last that this page saw end well, until another starts. */
+let done = null;
 
-const sample = () => Number(select("sample").value);
+/** @param {Partial<typeof defaults>} changes */
+function choose(changes) {
+  history.replaceState(Object.assign(chosen, changes), "");
+  draw();
+}
+
+const titles = () => bench.fits.map(({ title }) => title);
+const shown = () => chosen.shown?.filter((title) => titles().includes(title)) ?? titles().slice(1 - MOST_SHOWN);
 /** @param {Fit} fit */
-const modelOf = (fit) => fit.ids[sample()] ?? fit.ids[0];
+const modelOf = (fit) => fit.ids[chosen.sample];
 /** @param {Fit} fit */
 const linkTo = (fit) => `index.html#${new URLSearchParams({ model: modelOf(fit) })}`;
 
 /** @param {Settings} settings */
-function describe({ steps, size, epochs, seed, rigidity, scheme }) {
-  return `${steps || "as measured"}; ${size} a side, ${epochs} epochs, seed ${seed}, rigidity ${rigidity}, ${scheme}`;
+function phrasesOf({ steps, size, epochs, seed, rigidity, scheme }) {
+  return [steps || "as measured", `${size} a side`, `${epochs} epochs`, `seed ${seed}`, `rigidity ${rigidity}`, scheme];
+}
+
+/** @param {Fit} fit */
+function describe({ settings }) {
+  const [steps, ...others] = phrasesOf(settings);
+  return `${steps}; ${others.join(", ")}`;
+}
+
+/**
+ * Gives a fit's steps, and each other setting in which the fits differ.
+ * @param {Fit} fit
+ */
+function distinguish({ settings }) {
+  const all = bench.fits.map((other) => phrasesOf(other.settings));
+  return phrasesOf(settings).filter((phrase, i) => i === 0 || all.some((other) => other[i] !== phrase)).join(", ");
 }
 
 /**
@@ -34,99 +69,161 @@ function describe({ steps, size, epochs, seed, rigidity, scheme }) {
  */
 function card(source, detail, title) {
   const picture = make("img", { src: source, alt: "" });
-  const [across, down] = bench.samples[sample()].pixelSides.depth;
+  const [across, down] = bench.samples[chosen.sample].pixelSides.depth;
   picture.onload = () => picture.style.setProperty("--shape", String(picture.naturalWidth / picture.naturalHeight / (down / across || 1)));
   return make("figure", {}, make("div", {}, picture), make("figcaption", {}, make("b", {}, title), make("br", {}), detail));
 }
 
-function showGallery() {
-  const cards = bench.fits.filter(({ title }) => shown.includes(title)).map((fit) => {
+function cards() {
+  const maps = bench.fits.filter(({ title }) => shown().includes(title)).map((fit) => {
     const source = address("download", { model: modelOf(fit), file: "similarity.png" });
-    return card(source, describe(fit.settings), make("a", { href: linkTo(fit) }, `${fit.title} →`));
+    return card(source, describe(fit), make("a", { href: linkTo(fit) }, `${fit.title} →`));
   });
-  if (look) cards.unshift(card(pngAddress(look.total.png), describeLayer(look.total), look.total.title));
-  element("gallery", HTMLElement).replaceChildren(...cards);
+  return look ? [card(pngAddress(look.total.png), describeLayer(look.total), look.total.title), ...maps] : maps;
+}
+
+/** @param {Settings} settings */
+function startFrom(settings) {
+  const kind = bench.kinds.find(({ axis, steps }) => axis === settings.axis && steps === settings.steps)?.name ?? "";
+  choose({ ...Object.fromEntries(FIELDS.map((id) => [id, String(settings[id])])), axis: settings.axis, kind });
 }
 
 /** @param {Fit} fit */
 function listItem(fit) {
-  const tick = make("input", { type: "checkbox", checked: shown.includes(fit.title), title: "Show it beside the others" });
+  const tick = make("input", { type: "checkbox", checked: shown().includes(fit.title), title: "Show it beside the others" });
   tick.onchange = () => {
-    shown = tick.checked ? [...shown, fit.title].slice(-MOST_SHOWN) : shown.filter((title) => title !== fit.title);
-    showFits();
+    const others = shown().filter((title) => title !== fit.title);
+    choose({ shown: tick.checked ? [...others, fit.title].slice(-MOST_SHOWN) : others });
   };
-  const reuse = make("button", { title: `Start from its settings: ${describe(fit.settings)}`, onclick: () => fill(fit.settings) },
-    fit.title, " ", make("span", { className: "quiet" }, fit.settings.steps));
+  const reuse = make("button", { title: `Start from its settings: ${describe(fit)}`, onclick: () => startFrom(fit.settings) },
+    fit.title, " ", make("span", { className: "quiet" }, distinguish(fit)));
   return make("li", {}, tick, reuse, make("a", { href: linkTo(fit) }, "Open"));
 }
 
-function showFits() {
+let listed = "";
+
+/** Leaves the same fits alone, since a click on one may be under way. */
+function drawFits() {
+  const wanted = JSON.stringify([bench, shown(), chosen.sample, Boolean(look)]);
+  if (wanted === listed) return;
+  listed = wanted;
   element("fitted", HTMLElement).replaceChildren(...bench.fits.map(listItem).reverse());
+  element("gallery", HTMLElement).replaceChildren(...cards());
   const advice = bench.fits.length > 0 ? "Open a fit to segment it, draw regions and make figures." : "Say what the data are, and press Fit.";
   say("advice", [advice, ...bench.notes].join(" "));
-  showGallery();
 }
 
-/** @param {Settings} settings */
-function fill(settings) {
-  for (const id of /** @type {const} */ (["steps", "size", "epochs", "seed", "rigidity"])) input(id).value = String(settings[id]);
-  select("scheme").value = settings.scheme;
-  select("preset").value = bench.kinds.find(({ axis, steps }) => axis === settings.axis && steps === settings.steps)?.name ?? "";
+function drawForm() {
+  select("preset").value = chosen.kind;
+  for (const id of FIELDS) {
+    const control = id === "scheme" ? select(id) : input(id);
+    if (control.value !== chosen[id]) control.value = chosen[id]; // or else the caret would move
+  }
+  button("start").disabled = isFitting;
+  element("warnings", HTMLElement).replaceChildren(...(done?.warnings ?? []).map((text) => make("p", { className: "warning" }, text)));
 }
 
-const chosenKind = () => bench.kinds.find(({ name }) => name === select("preset").value);
-
-const refreshLook = coalesced(async () => {
-  const { name, summary } = bench.samples[sample()];
+function draw() {
+  drawForm();
+  if (bench.samples.length === 0) return;
+  const { name, summary } = bench.samples[chosen.sample];
   document.title = `${name} · somrpm`;
   say("title", name);
-  say("summary", summary);
-  look = /** @type {Look} */ (await get("look", { sample: sample() }));
-  if (look.leftOut) say("summary", `${summary}; a fit leaves out ${look.leftOut}`);
-  say("spectrum-title", "Mean of all pixels");
-  spectrum.show(look.spectrum);
-  showFits();
-});
-
-/** @param {boolean} started Whether this page has just started the fit. */
-async function follow(started) {
-  button("start").disabled = true;
-  try {
-    if (!(await followJob(started))) return;
-  } finally {
-    button("start").disabled = false;
-  }
-  bench = await get("fits", {});
-  shown = [...shown, ...bench.fits.slice(-1).map(({ title }) => title)].slice(1 - MOST_SHOWN);
-  showFits();
+  say("summary", look?.leftOut ? `${summary}; a fit leaves out ${look.leftOut}` : summary);
+  say("spectrum-title", look ? "Mean of all pixels" : "Reading the cube…");
+  say("saving", bench.saved ? "each is saved in a folder of its own" : "kept in memory");
+  drawFits();
 }
 
-select("preset").onchange = () => (input("steps").value = chosenKind()?.steps ?? "");
-// Another tab may have fitted meanwhile.
-window.onfocus = () => task(async () => {
-  const { fits } = /** @type {Fits} */ (await get("fits", {}));
-  if (JSON.stringify(fits) === JSON.stringify(bench.fits)) return; // a click may be under way
-  bench.fits = fits;
-  showFits();
+const refreshLook = coalesced(async () => {
+  const sample = chosen.sample;
+  const /** @type {Look} */ found = await get("look", { sample });
+  if (sample !== chosen.sample) return;
+  look = found;
+  spectrum.show(look.spectrum);
+  draw();
 });
-select("sample").onchange = refreshLook;
+
+let asked = 0;
+
+async function refreshFits() {
+  const turn = ++asked;
+  const /** @type {Fits} */ found = await get("fits", {});
+  if (turn !== asked) return;
+  bench = found;
+  if (done && !titles().includes(done.title)) { // it has been deleted
+    done = null;
+    sayOutcome("");
+  }
+  draw();
+}
+
+/** @param {() => Promise<unknown>} [start] Without it, the job is one that is running already, if any. */
+async function follow(start) {
+  if (isFitting) return;
+  [isFitting, done] = [true, null];
+  sayOutcome("");
+  draw();
+  try {
+    await start?.().catch((error) => {
+      throw new Error(`No fit was started: ${messageOf(error)}`);
+    });
+    const job = await followJob(Boolean(start));
+    if (!job) return;
+    const others = shown().filter((title) => title !== job.title);
+    await refreshFits();
+    done = job;
+    choose({ shown: [...others, job.title].slice(1 - MOST_SHOWN) });
+  } catch (error) {
+    sayOutcome(messageOf(error), true);
+  } finally {
+    isFitting = false;
+    draw();
+  }
+}
+
+/** Another tab may fit, and the user may delete a fit's folder. */
+async function followServer() {
+  for (;;) {
+    await pause(1000);
+    if (isFitting || document.hidden) continue;
+    try {
+      const /** @type {Job} */ job = await get("job", {});
+      await (job.state === "running" ? follow() : refreshFits());
+    } catch {
+      say("saving", "the explorer does not answer");
+    }
+  }
+}
+
+for (const id of FIELDS) {
+  const control = id === "scheme" ? select(id) : input(id);
+  control.oninput = () => choose({ [id]: control.value });
+}
+select("preset").onchange = () => {
+  const kind = bench.kinds.find(({ name }) => name === select("preset").value);
+  choose({ kind: kind?.name ?? "", axis: kind?.axis ?? "", steps: kind?.steps ?? "" });
+};
+select("sample").onchange = () => {
+  look = null;
+  spectrum.clear();
+  choose({ sample: select("sample").selectedIndex });
+  refreshLook();
+};
 element("recipe", HTMLFormElement).onsubmit = (event) => {
   event.preventDefault();
-  button("start").disabled = true;
-  const numbers = Object.fromEntries(["size", "epochs", "seed", "rigidity"].map((id) => [id, Number(input(id).value)]));
-  task(async () => {
-    await post("fit", {}, { ...numbers, axis: chosenKind()?.axis, steps: input("steps").value, scheme: select("scheme").value }).finally(() => (button("start").disabled = false));
-    await follow(true);
-  });
+  const { axis, steps, seed, scheme, size, epochs, rigidity } = chosen;
+  const settings = { axis, steps, seed, scheme, size: Number(size), epochs: Number(epochs), rigidity: Number(rigidity) };
+  task(() => follow(() => post("fit", {}, settings)));
 };
 
+drawForm();
 task(async () => {
   bench = await get("fits", {});
-  shown = bench.fits.slice(1 - MOST_SHOWN).map(({ title }) => title);
   select("preset").append(...bench.kinds.map(({ name, field, axis }) => make("option", { value: name }, `${field}, by ${axis}`)));
-  offer("sample", bench.samples.map((_, i) => String(i)), "0", bench.samples.map(({ name }) => name));
+  const sample = offer("sample", bench.samples.map((_, i) => String(i)), String(chosen.sample), bench.samples.map(({ name }) => name));
   element("samples", HTMLElement).hidden = bench.samples.length < 2;
-  say("saving", bench.saved ? "each is saved in a folder of its own" : "kept in memory");
-  showFits();
-  await Promise.all([refreshLook(), follow(false)]);
+  choose({ sample: Number(sample) });
+  followServer();
+  await Promise.all([refreshLook(), follow()]);
 });

@@ -1,7 +1,7 @@
-// Follows and cancels a fit or a refit, and says how it ended.
+// Follows and cancels a fit or a refit, and says how it ended. Nothing else writes that notice.
 
 import { get, post } from "./api.js";
-import { button, element, pause, say, task } from "./page.js";
+import { button, element, messageOf, pause, say, task } from "./page.js";
 /** @import {Job} from "./api.js" */
 
 const row = element("working", HTMLElement);
@@ -9,13 +9,28 @@ const progress = element("progress", HTMLProgressElement);
 // Cancel may appear under the second click of a double-click on the button that started the job.
 button("cancel").onclick = (event) => event.detail < 2 && task(() => post("cancel", {}, {}));
 
+/**
+ * @param {string} text
+ * @param {boolean} [isFailure]
+ */
+export function sayOutcome(text, isFailure = false) {
+  say("outcome", text);
+  element("outcome", HTMLElement).classList.toggle("failed", isFailure);
+}
+
 /** @param {Job} job */
 function showProgress({ epoch, epochs }) {
   const isTraining = epoch > 0 && epoch < epochs;
   if (isTraining) Object.assign(progress, { max: epochs, value: epoch });
   else progress.removeAttribute("value");
-  say("outcome", isTraining ? `Epoch ${epoch} of ${epochs}` : epoch === 0 ? "Reading and preprocessing…" : "Colouring and saving…");
+  sayOutcome(isTraining ? `Epoch ${epoch} of ${epochs}` : epoch === 0 ? "Reading and preprocessing…" : "Colouring and saving…");
   row.hidden = false;
+}
+
+/** @param {Job} job */
+function showEnd({ state, title, error }) {
+  if (state === "failed") sayOutcome(`The fit failed: ${error}`, true);
+  else sayOutcome({ done: `The fit is done: ${title}.`, cancelled: "The fit was cancelled." }[state] ?? "");
 }
 
 /**
@@ -24,18 +39,21 @@ function showProgress({ epoch, epochs }) {
  * @returns {Promise<Job | null>} The job, if it ends with a model.
  */
 export async function followJob(started) {
+  let isOurs = started;
   try {
-    for (let ours = started; ; ours = true) {
+    for (;;) {
       const /** @type {Job} */ job = await get("job", {});
-      if (!ours && job.state !== "running" && job.state !== "failed") return null;
-      element("outcome", HTMLElement).classList.toggle("failed", job.state === "failed");
       if (job.state !== "running") {
-        say("outcome", { done: "The fit is done.", cancelled: "The fit was cancelled." }[job.state] ?? `The fit failed: ${job.error}`);
-        return job.state === "done" ? job : null;
+        if (isOurs || job.state === "failed") showEnd(job);
+        return isOurs && job.state === "done" ? job : null;
       }
+      isOurs = true;
       showProgress(job);
       await pause(150);
     }
+  } catch (error) {
+    if (isOurs) sayOutcome(`The fit may have stopped. ${messageOf(error)}`, true);
+    return null;
   } finally {
     row.hidden = true;
   }

@@ -1,0 +1,115 @@
+package explore
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"github.com/somrpm/somrpm"
+	"github.com/somrpm/somrpm/internal/page"
+	"github.com/somrpm/somrpm/internal/sheet"
+	"github.com/somrpm/somrpm/novelty"
+	"github.com/somrpm/somrpm/study"
+)
+
+// checks says how far to trust the map, and lists the places that it does not explain.
+// With a file in the query, it gives all the clusters of the request's sample instead.
+func (r request) checks() (any, error) {
+	a, err := r.assessment()
+	if err != nil {
+		return nil, err
+	}
+	if r.query.Has("file") {
+		var content bytes.Buffer
+		err := a.Images[r.sample].Novelty.WriteCSV(&content)
+		return r.attachment(r.inSample("unusual.csv"), content.Bytes()), err
+	}
+	var samples []object
+	for _, image := range a.Images {
+		samples = append(samples, object{"name": image.Name(), "summary": image.Novelty.String(), "places": placesOf(image)})
+	}
+	described := object{"colours": a.Fidelity.String(), "noise": a.Noise, "warnings": warningsOf(a), "samples": samples}
+	if !page.IsTable(a) {
+		described["speckle"] = a.Speckle
+	}
+	return described, nil
+}
+
+func (r request) assessment() (*study.Assessment, error) {
+	if r.cube == nil {
+		return nil, errNoCube
+	}
+	palette, err := r.model.Palette(somrpm.View{})
+	if err != nil {
+		return nil, err
+	}
+	assess := func() (*study.Assessment, error) { return study.Assess(r.ctx, r.model, r.cubes) }
+	return recall(r, &r.explorer.findings.assessment, assess, palette, r.model.Novelty)
+}
+
+// warningsOf returns those that the command gives after a fit.
+func warningsOf(a *study.Assessment) []string {
+	warnings := append([]string{}, page.Warnings(a)...)
+	warn := func(format string, args ...any) {
+		if warning := fmt.Sprintf(format, args...); !slices.Contains(warnings, warning) {
+			warnings = append(warnings, warning)
+		}
+	}
+	for _, image := range a.Images {
+		if change := page.BrightnessChange(image.Novelty); change != "" {
+			warn("%s.", change)
+		}
+		if image.Novelty.ByDistance {
+			warn("The model has no record of its noise, so novelty is by distance alone; fit it again for better.")
+		} else if a.Model.Origin.Applied && a.Model.Novelty.Exposure == nil {
+			warn("The model has no record of its brightness, so novelty leaves gain aside; fit it again to check that.")
+		}
+		if info := image.Info(); info.LeftOut != nil && info.LeftOut.Incomplete.Count() > info.Measured() {
+			warn("Only %d pixels are whole, against %d that lack a few channels, so the map and its novelty are less sure.",
+				info.Measured(), info.LeftOut.Incomplete.Count())
+		}
+	}
+	if page.IsTable(a) && len(a.Model.Steps()) == 0 {
+		warn("The columns count by their size: if their units differ, add the step standardise.")
+	}
+	return warnings
+}
+
+// A place is a cluster of unusual pixels that chance does not explain.
+type place struct {
+	page.Place
+	// Peak is its highest-scoring pixel, and Low and High are its bounds, each as row, column and any depth.
+	Peak       []int       `json:"peak"`
+	Low        []int       `json:"low"`
+	High       []int       `json:"high"`
+	Departures []departure `json:"departures"`
+}
+
+type departure struct {
+	Channel int    `json:"channel"`
+	Label   string `json:"label"`
+	Size    string `json:"size"`
+}
+
+// placesOf returns those that the report lists.
+func placesOf(image study.ImageAssessment) []place {
+	places, scores := []place{}, image.Novelty
+	for i, worded := range page.Places(scores, image.Info().RowNames, "") {
+		places = append(places, locate(worded, scores, scores.Clusters[i]))
+	}
+	return places
+}
+
+func locate(worded page.Place, scores *novelty.Map, cluster novelty.Cluster) place {
+	peak := scores.Shape.Place(cluster.Pixels[0])
+	p := place{Place: worded, Peak: peak, Low: slices.Clone(peak), High: slices.Clone(peak)}
+	for _, pixel := range cluster.Pixels {
+		for axis, index := range scores.Shape.Place(pixel) {
+			p.Low[axis], p.High[axis] = min(p.Low[axis], index), max(p.High[axis], index)
+		}
+	}
+	for _, d := range cluster.Channels {
+		p.Departures = append(p.Departures, departure{d.Channel, sheet.ShortLabel(d.Label), fmt.Sprintf("%+.3g", d.Size)})
+	}
+	return p
+}
