@@ -88,34 +88,34 @@ func TestThePanelsOfFindings(t *testing.T) {
 	for _, count := range []string{"6", "2", "5", "3"} {
 		u.enter("count-slider", count)
 	}
-	u.await("#segments-verdict", testkit.Must(study.Segment(t.Context(), m, segment.Options{Count: 3}, cubes...)).String())
+	u.await("#segmenting .verdict", testkit.Must(study.Segment(t.Context(), m, segment.Options{Count: 3}, cubes...)).String())
 	if testkit.Must(somrpm.Load(path)).Segmentation != nil {
 		t.Error("sliding the count changed the model")
 	}
 	u.click("#segment")
-	u.await("#segments-verdict", "Each is a region")
+	u.await("#segmenting .verdict", "Each is a region")
 	u.click("#close-segments")
 
 	u.analyse("#checks")
 	u.await("#scores", fmt.Sprintf("%.2f", *testkit.Must(study.Assess(t.Context(), m, cubes)).Noise))
-	ask[any](u, `[...document.querySelectorAll("#checking section:last-child button")].find((b) => b.textContent === "184.07").click()`)
+	ask[any](u, `[...document.querySelectorAll("#checking section:last-of-type button")].find((b) => b.textContent === "184.07").click()`)
 	u.await("#title", "s3")
 	u.await("#ion", "184.07")
 	middle := u.place("#map", 0.5, 0.5)
 	ask[any](u, `document.getElementById("map").dispatchEvent(new PointerEvent("pointermove", {clientX: %d, clientY: %d}))`,
 		middle[0]+3, middle[1]+3)
 	u.await("#pointed", "x 31, y 5")
-	u.click("#checking h2 button")
+	u.click("#close-checks")
 
 	u.analyse("#unmix")
 	u.enter("materials", "2")
 	u.await("#unmixing .verdict", "2 materials; the count was given")
 	u.click("#unmixing .links a")
 	testkit.WantEqual(t, "the endmembers", len(testkit.ParseCSV(u.downloaded("model-endmembers.csv"))), 2)
-	u.click("#unmixing h2 button")
+	u.click("#close-mixture")
 
 	u.analyse("#groups")
-	ask[any](u, `document.querySelectorAll("#design [name=group]").forEach((box, i) =>
+	ask[any](u, `document.querySelectorAll("#design [name^=group]").forEach((box, i) =>
 		Object.assign(box, {value: i < 2 ? "control" : "treated"}).dispatchEvent(new Event("input")))`)
 	u.click("#test-groups")
 	u.await("#tests tr:nth-child(2)", "55.05treated")

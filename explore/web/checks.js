@@ -1,15 +1,22 @@
 // The panel that says how far to trust the map, and leads to the places that it does not explain.
 
 import { get } from "./api.js";
+import { turnTo } from "./edits.js";
 import { make } from "./page.js";
-import { linker, links, note, Panel, row, sentence, table, warnings } from "./panel.js";
-/** @import {Host, Spot} from "./panel.js" */
+import { Findings, heading, linker, links, note, row, sentence, table, warnings } from "./results.js";
+import { change, state, view, watch } from "./session.js";
+import { channelView } from "./spectra.js";
 
 /**
- * @typedef {Spot & {where: string, pixels: number, score: number, departures: {channel: number, label: string, size: string}[]}} Place
+ * @typedef {{channel: number, label: string, size: string}} Departure
+ * @typedef {{where: string, pixels: number, score: number, peak: number[], low: number[], high: number[], departures: Departure[]}} Place
  * @typedef {{name: string, summary: string, places: Place[]}} Novelty
  * @typedef {{colours: string, noise: number | null, speckle?: number, warnings: string[], samples: Novelty[]}} Checks
  */
+
+const findings = new Findings();
+const closer = make("button", { id: "close-checks", onclick: () => change({ checks: false, spot: null }) }, "Close");
+const panel = make("section", { id: "checking", className: "panel" }, heading("Checks of the fit", closer), findings.verdict, findings.results);
 
 /** @param {Checks} checks */
 function scoresOf({ noise, speckle, colours }) {
@@ -24,55 +31,53 @@ function scoresOf({ noise, speckle, colours }) {
 }
 
 /**
- * Returns what opens the panel.
- * @param {Host} host
+ * @param {string} model The id of its sample.
+ * @param {Place} place
  */
-export function checksPanel(host) {
-  /**
-   * @param {string} model
-   * @param {Place} place
-   */
-  function placeRow(model, place) {
-    /** @param {number} [channel] */
-    const show = (channel) => {
-      for (const other of panel.results.querySelectorAll("tr")) other.ariaCurrent = String(other === made);
-      host.showSpot(model, place, channel);
-    };
-    const channels = place.departures.map(({ channel, label, size }) =>
-      make("button", { onclick: () => show(channel), title: `${size} times its noise. Show its image here` }, label));
-    const where = make("button", { onclick: () => show(), title: "Show it on the map of novelty" }, place.where);
-    const made = row([where, String(place.pixels), place.score.toFixed(1), make("span", {}, ...channels)]);
-    return made;
-  }
-
-  /**
-   * @param {Novelty} novelty
-   * @param {string} model
-   * @param {boolean} isNamed
-   */
-  function noveltyOf({ name, summary, places }, model, isNamed) {
-    const all = linker("checks", { model })("unusual.csv", "All clusters (CSV)");
-    const said = isNamed ? make("p", {}, make("b", {}, `${name}: `), sentence(summary), " ", all) : make("p", {}, sentence(summary));
-    const listed = places.length > 0 ? [table(["Where", "Pixels", "Score", "Channels"], places.map((place) => placeRow(model, place)))] : [];
-    return make("section", {}, said, ...listed, ...(isNamed ? [] : [links(all)]));
-  }
-
-  /** @param {AbortSignal} signal */
-  async function load(signal) {
-    const ids = host.state().samples.map(({ id }) => id);
-    const /** @type {Checks} */ checks = await get("checks", { model: ids[0] }, signal);
-    panel.show("", scoresOf(checks), ...warnings(checks.warnings), make("h3", {}, "What the map does not explain"),
-      note("Chance flags about 1% of the pixels. Listed are the strongest places that are too large, or score too high, for that."),
-      ...checks.samples.map((novelty, i) => noveltyOf(novelty, ids[i], ids.length > 1)));
-  }
-
-  const inputs = () => {
-    const { samples, scheme, rigidities } = host.state();
-    return [samples, scheme, rigidities];
+function placeRow(model, { where, pixels, score, peak, low, high, departures }) {
+  const spot = { model, low, high };
+  /** @param {Partial<import("./session.js").View>} layer */
+  const show = (layer) => {
+    turnTo(model);
+    change({ ...layer, spot, axis: "depth", index: peak[2] ?? 0, dim: false });
   };
-  const panel = new Panel("checking", "Checks of the fit", [], { inputs, load, waiting: "Measuring the noise and the novelty…" });
-  panel.dialog.onkeydown = ({ key }) => {
-    if (key === "Escape") panel.dialog.close();
-  };
-  return () => panel.open(false);
+  const channels = departures.map(({ channel, label, size }) =>
+    make("button", { onclick: () => show(channelView(channel)), title: `${size} times its noise. Show its image here` }, label));
+  const name = make("button", { onclick: () => show({ layer: "novelty" }), title: "Show it on the map of novelty" }, where);
+  const made = row([name, String(pixels), score.toFixed(1), make("span", {}, ...channels)]);
+  made.dataset.spot = JSON.stringify(spot);
+  return made;
 }
+
+/**
+ * @param {Novelty} novelty
+ * @param {string} model
+ * @param {boolean} isOneOfSeveral
+ */
+function noveltyOf({ name, summary, places }, model, isOneOfSeveral) {
+  const said = make("p", {}, isOneOfSeveral ? make("b", {}, `${name}: `) : "", sentence(summary));
+  const listed = places.length > 0 ? [table(["Where", "Pixels", "Score", "Channels"], places.map((place) => placeRow(model, place)))] : [];
+  return make("section", {}, said, ...listed);
+}
+
+function draw() {
+  panel.hidden = !view.checks;
+  for (const each of panel.querySelectorAll("tr")) each.ariaCurrent = String(each.dataset.spot === JSON.stringify(view.spot));
+}
+
+function facts() {
+  const { samples, scheme, rigidities } = state;
+  return { ids: samples.map(({ id }) => id), scheme, rigidities };
+}
+
+document.body.append(panel);
+watch(draw);
+findings.follow(() => view.checks && facts(), "Measuring the noise and the novelty…", async ({ ids }, outdated) => {
+  const /** @type {Checks} */ checks = await get("checks", { model: ids[0] }, outdated);
+  const isSeveral = ids.length > 1;
+  const files = checks.samples.map(({ name }, i) => linker("checks", { model: ids[i] })("unusual.csv", isSeveral ? name : "All clusters (CSV)"));
+  findings.show("", ...warnings(checks.warnings), scoresOf(checks), make("h3", {}, "What the map does not explain"),
+    note("Chance flags about 1% of the pixels. These are the strongest places that are too large, or score too high, for that."),
+    ...checks.samples.map((novelty, i) => noveltyOf(novelty, ids[i], isSeveral)), links(isSeveral ? "all clusters (CSV) of" : "", ...files));
+  draw();
+});

@@ -1,39 +1,19 @@
-// Wires the panels of findings to their buttons.
+// The menu of analyses. Their panels set themselves up as they are imported.
 
-import { checksPanel } from "./checks.js";
-import { groupsPanel } from "./groups.js";
-import { mixturePanel } from "./mixture.js";
-import { button, element, make } from "./page.js";
-import { refreshPanels } from "./panel.js";
-import { segmentsPanel } from "./segments.js";
-/** @import {Host} from "./panel.js" */
+import "./checks.js";
+import "./groups.js";
+import "./mixture.js";
+import { button, element } from "./page.js";
+import "./segments.js";
+import { change, state, watch } from "./session.js";
 
-/**
- * Returns what the page must call whenever its state or its view has changed.
- * @param {Host} host
- */
-export function watchFindings(host) {
-  const menu = element("analyses", HTMLElement);
-  /** @type {(id: string, text: string, open: () => void) => HTMLButtonElement} */
-  const choice = (id, text, open) => make("button", {
-    id, disabled: true,
-    onclick: () => {
-      menu.hidePopover();
-      open();
-    },
-  }, text);
-  const groups = choice("groups", "Test groups of samples…", groupsPanel(host));
-  const choices = [
-    choice("checks", "Noise share and unusual places", checksPanel(host)),
-    choice("unmix", "Unmix into pure spectra…", mixturePanel(host)),
-    groups,
-  ];
-  menu.append(...choices);
-  button("segments").onclick = segmentsPanel(host);
-  return () => {
-    const { hasCube, samples } = host.state();
-    for (const item of choices) Object.assign(item, { disabled: !hasCube, title: hasCube ? "" : "Start the explorer with the cube" });
-    groups.hidden = samples.length < 2;
-    refreshPanels();
+const menu = element("analyses", HTMLElement);
+
+for (const [id, changes] of Object.entries({ checks: { checks: true }, unmix: { dialog: "unmixing" }, groups: { dialog: "grouping" } })) {
+  button(id).onclick = () => {
+    menu.hidePopover();
+    change(changes);
   };
+  watch(() => Object.assign(button(id), { disabled: !state.hasCube, title: state.hasCube ? "" : "Start the explorer with the cube" }));
 }
+watch(() => (button("groups").hidden = state.samples.length < 2));

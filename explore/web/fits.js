@@ -6,7 +6,7 @@
 import { address, get, pngAddress, post } from "./api.js";
 import { followJob, sayOutcome } from "./job.js";
 import { describeLayer } from "./layers.js";
-import { button, coalesced, element, input, make, messageOf, offer, pause, say, select, task } from "./page.js";
+import { button, coalesced, element, input, make, messageOf, offer, pause, say, select, shaped, task } from "./page.js";
 import { SpectrumView } from "./spectrum.js";
 /** @import {Fit, Fits, Job, Look, Settings} from "./api.js" */
 
@@ -68,9 +68,7 @@ function distinguish({ settings }) {
  * @param {Node | string} title
  */
 function card(source, detail, title) {
-  const picture = make("img", { src: source, alt: "" });
-  const [across, down] = bench.samples[chosen.sample].pixelSides.depth;
-  picture.onload = () => picture.style.setProperty("--shape", String(picture.naturalWidth / picture.naturalHeight / (down / across || 1)));
+  const picture = shaped(make("img", { src: source, alt: "" }), bench.samples[chosen.sample].pixelSides.depth);
   return make("figure", {}, make("div", {}, picture), make("figcaption", {}, make("b", {}, title), make("br", {}), detail));
 }
 

@@ -1,49 +1,43 @@
-// The panel that unmixes the pixels into pure spectra.
+// The dialog that unmixes the pixels into pure spectra.
 
 import { get } from "./api.js";
+import { foreseen } from "./edits.js";
 import { make } from "./page.js";
-import { figure, linker, links, Panel, regionsVersion, row, sampleMenu, sentence, table } from "./panel.js";
-/** @import {Query} from "./api.js" */
-/** @import {Drawn, Host, Table} from "./panel.js" */
+import { bind } from "./panels.js";
+import { addDialog, figure, Findings, heading, linker, links, offerSamples, row, sentence, table } from "./results.js";
+import { change, shown, view, watch } from "./session.js";
+/** @import {Drawn, Table} from "./results.js" */
 
 /** @typedef {{summary: string, shares: Table, figures: Drawn[], folder: string}} Mixture The folder is the sample's. */
 
-/**
- * Returns what opens the panel.
- * @param {Host} host
- */
-export function mixturePanel(host) {
-  const sample = sampleMenu(host);
-  const count = make("input", { id: "materials", type: "number", min: "1", max: "40", placeholder: "auto" });
-  const fromRegions = make("input", { id: "pure-regions", type: "checkbox" });
-  const title = "Take the mean spectra of two or more ticked regions as pure";
+const count = make("input", { id: "materials", type: "number", min: "1", max: "40", placeholder: "auto" });
+const fromRegions = make("input", { id: "pure-regions", type: "checkbox", oninput: () => change({ pureRegions: fromRegions.checked }) });
+const findings = new Findings();
 
-  /** @returns {Query} */
-  const query = () => ({ ...host.slice(), ...(fromRegions.checked ? { name: host.ticked() } : { count: Number(count.value) }) });
+const ticked = () => foreseen().ticked.flatMap(({ saved }) => saved ?? []);
+const isFromRegions = () => view.pureRegions && ticked().length > 1;
 
-  function drawControls() {
-    sample.draw();
-    fromRegions.disabled = host.ticked().length < 2;
-    fromRegions.checked &&= !fromRegions.disabled;
-    count.disabled = fromRegions.checked;
-  }
-
-  /** @param {AbortSignal} signal */
-  async function load(signal) {
-    const asked = query();
-    const /** @type {Mixture} */ { summary, shares, figures, folder } = await get("mixture", asked, signal);
-    const [link, rows] = [linker("mixture", asked), shares.rows ?? []];
-    const tiff = (/** @type {number} */ i) => link(`${folder}abundance-${i}.tif`, "TIFF");
-    const listing = make("div", {}, table([...shares.header, "Map"], rows.map((cells, i) => row([...cells, tiff(i)])), "mean-shares"),
-      links(link("endmembers.csv", "Endmembers (CSV)"), link(`${folder}abundances.npy`, "Abundances (NPY)"), link(`${folder}unexplained.npy`, "Unexplained (NPY)")));
-    const [first, ...others] = figures.map((drawn) => figure(drawn, link));
-    panel.show(sentence(summary), make("div", { className: "figures" }, first, make("div", {}, listing, ...others.slice(0, 1)), ...others.slice(1)));
-  }
-
-  const controls = [sample.label, make("label", {}, "Materials", count), make("label", { title }, fromRegions, "From the ticked regions")];
-  const inputs = () => [query(), fromRegions.checked && regionsVersion(host.state())];
-  const panel = new Panel("unmixing", "Unmixing", controls, { inputs, load, drawControls, waiting: "Unmixing…" });
-  panel.closer.autofocus = true;
-  count.oninput = fromRegions.onchange = () => panel.refresh();
-  return () => panel.open();
+function facts() {
+  const [{ model, axis, index }, regions] = [shown(), isFromRegions() ? ticked() : []];
+  const query = { model, axis, index, name: regions.map(({ name }) => name), count: isFromRegions() ? "" : view.materials };
+  return { query, versions: regions.map(({ version }) => version) };
 }
+
+const title = "Take the mean spectra of two or more ticked regions as pure";
+const controls = [make("label", {}, "Materials", count), make("label", { title }, fromRegions, "From the ticked regions")];
+addDialog("unmixing", "close-mixture", heading("Unmixing", ...controls), findings.verdict, findings.results);
+offerSamples("unmixing");
+bind(count.id, "materials");
+watch(() => {
+  fromRegions.disabled = ticked().length < 2;
+  fromRegions.checked = count.disabled = isFromRegions();
+});
+findings.follow(() => view.dialog === "unmixing" && facts(), "Unmixing…", async ({ query }, outdated) => {
+  const /** @type {Mixture} */ { summary, shares, figures, folder } = await get("mixture", query, outdated);
+  const link = linker("mixture", query);
+  const rows = (shares.rows ?? []).map((cells, i) => row([...cells, link(`${folder}abundance-${i}.tif`, "TIFF")]));
+  const files = links(link("endmembers.csv", "Endmembers (CSV)"), link(`${folder}abundances.npy`, "Abundances (NPY)"), link(`${folder}unexplained.npy`, "Unexplained (NPY)"));
+  const [first, ...others] = figures.map((drawn) => figure(drawn, link));
+  const listing = make("div", {}, table([...shares.header, "Map"], rows, "mean-shares"), files, ...others.slice(0, 1));
+  findings.show(sentence(summary), make("div", { className: "figures" }, first, listing, ...others.slice(1)));
+});

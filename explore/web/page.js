@@ -54,6 +54,16 @@ export function say(id, text) {
 }
 
 /**
+ * Tells the style sheet the true shape of a picture that has a dot for each pixel.
+ * @param {HTMLImageElement} picture
+ * @param {number[]} pixelSides The metres across and down a pixel, or zeros.
+ */
+export function shaped(picture, [across, down]) {
+  picture.onload = () => picture.style.setProperty("--shape", String(picture.naturalWidth / picture.naturalHeight / (down / across || 1)));
+  return picture;
+}
+
+/**
  * Clears a canvas, and returns a context that draws sharply in CSS pixels.
  * @param {HTMLCanvasElement} canvas
  */
