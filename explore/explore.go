@@ -51,6 +51,7 @@ type Explorer struct {
 	documents []*document
 	job       *job // the latest
 	previews  previews
+	receipts  receipts
 }
 
 // New returns an explorer of a model, which it does not modify, and of its saved refits. With a nil model, it starts
