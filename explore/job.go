@@ -74,21 +74,13 @@ func (e *Explorer) start(opts som.Options, isRefit bool, image int, fit fitter) 
 }
 
 // startRefit trains a new model, with the old one's settings, on the pixels outside a region.
-func (r request) startRefit() (any, error) {
-	c, err := r.command()
-	if err != nil {
-		return nil, err
-	}
-	region, err := c.unchanged(r.model)
-	if err != nil {
-		return nil, err
-	}
+func (r request) startRefit(region string) (any, error) {
 	if r.cube == nil {
 		return nil, errNoCube
 	}
 	return nil, r.explorer.start(r.model.SOM.Options, true, r.sample,
 		func(ctx context.Context, progress func(som.Progress)) (made fitted, err error) {
-			if made.model, err = r.model.RefitWithout(ctx, r.cubes, region.Name, progress); err == nil {
+			if made.model, err = r.model.RefitWithout(ctx, r.cubes, region, progress); err == nil {
 				_, err = novelty.LearnTogether(ctx, made.model, r.cubes)
 			}
 			if err == nil && r.document.path != "" {

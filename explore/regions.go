@@ -208,18 +208,15 @@ func (r request) refitWithout() (any, error) {
 	r.shown = new(*r.shown)
 	r.model = new(*r.model)
 	name := strings.Join(names, " + ")
-	if len(name) > longestName {
+	if len(names) > 1 && len(name) > longestName {
 		name = fmt.Sprint(len(names), " regions")
 	}
-	region, err := r.model.Region(name)
 	if len(names) > 1 {
-		region, err = r.model.MergeROI(name, names...)
+		if _, err := r.model.MergeROI(name, names...); err != nil {
+			return nil, err
+		}
 	}
-	if err != nil {
-		return nil, err
-	}
-	r.body = strings.NewReader(fmt.Sprintf(`{"id": %d, "version": %q}`, region.ID, regions.Version(region)))
-	return r.startRefit()
+	return r.startRefit(name)
 }
 
 var usualName = regexp.MustCompile(`^(segment|class|region) \d+$`)

@@ -102,6 +102,9 @@ func (r request) samples() (samples []object) {
 // menu lists the models, each at the request's image.
 func (r request) menu() (models []object) {
 	for _, d := range r.explorer.all() {
+		if d != r.document && d.isDeleted() {
+			continue
+		}
 		m := d.current.Load().model
 		models = append(models, object{"id": d.id(m, min(r.sample, len(m.Images())-1)), "title": r.explorer.title(d)})
 	}

@@ -62,7 +62,6 @@
  * @typedef {{channel: number, label: string, size: number, high: number, low: number}} Effect
  * @typedef {{names: string[], ranking: Effect[], accuracy: number, empty: number, caution: string, basis: string, figures: string[]}} Comparison
  * @typedef {{state: string, epoch: number, epochs: number, error: string, model: string, title: string, warnings: string[] | null, isRefit: boolean}} Job
- * @typedef {{summary: string, header: string[], rows: string[][], figures: string[] | null}} Segments
  *
  * @typedef {{axis: string, steps: string, size: number, epochs: number, seed: string, rigidity: number, scheme: string}} Settings
  * @typedef {{name: string, field: string, steps: string, axis: string}} Kind

@@ -4,14 +4,13 @@ import { download } from "./api.js";
 import "./comparison.js";
 import { edit, foreseen, keepInStep, letGo, settled, turnTo } from "./edits.js";
 import "./figure.js";
-import { followJob } from "./job.js";
+import "./findings.js";
+import { followJob, sayOutcome } from "./job.js";
 import { OF_NEURONS } from "./layers.js";
 import { button, complain, element, input, offer, pause, say, select, task } from "./page.js";
 import { bind } from "./panels.js";
 import { besideMap, map } from "./pictures.js";
 import "./regions.js";
-import { watchSegments } from "./segments.js";
-import * as session from "./session.js";
 import { besideSample, change, lastIndex, layers, schemes, shown, state, view, watch } from "./session.js";
 import { spectrum } from "./spectra.js";
 import "./tuning.js";
@@ -121,11 +120,9 @@ for (const choice of downloads.querySelectorAll("button")) {
 button("fit").onclick = () => [map, besideMap].forEach((each) => each.fit());
 button("close-layer").onclick = () => change({ layer: "similarity" });
 button("merge").onclick = () => edit("merge");
-button("refit").onclick = (event) => event.detail < 2 && task(async () => (await edit("refit")) || followRefit(true));
-watchSegments(session, async (count) => {
-  const refusal = await edit("segment", { count });
-  if (refusal) throw new Error(refusal);
-  change({ layer: "segments" });
+button("refit").onclick = (event) => event.detail < 2 && task(async () => {
+  sayOutcome("");
+  if (!(await edit("refit"))) await followRefit(true);
 });
 document.onkeydown = onKey;
 

@@ -204,7 +204,7 @@ select("preset").onchange = () => {
 };
 select("sample").onchange = () => {
   look = null;
-  spectrum.clear();
+  spectrum.clear("");
   choose({ sample: select("sample").selectedIndex });
   refreshLook();
 };

@@ -12,6 +12,7 @@ import { brief, freshContext, pointerAt, roundStep, wheelFactor } from "./page.j
  * @property {number} neuron If not negative, only its pixels are lit.
  * @property {HTMLImageElement | null} layer Shown in place of the map.
  * @property {Shape[]} shapes
+ * @property {{x0: number, y0: number, x1: number, y1: number} | null} spot A place to zoom to, and to frame.
  * @property {Point} pixelSides The metres across and down a pixel, or zeros.
  */
 
@@ -96,6 +97,16 @@ export class MapView {
     this.draw();
   }
 
+  /** @param {NonNullable<Scene["spot"]>} spot */
+  #zoomTo({ x0, y0, x1, y1 }) {
+    const margin = 40; // pixels of its surroundings
+    const { clientWidth: width, clientHeight: height } = this.canvas;
+    this.#zoom = Math.max(Math.min(width / (x1 - x0 + margin), height / (y1 - y0 + margin) / this.#aspect), this.#fittingZoom());
+    [this.#left, this.#top] = [0, 0];
+    this.#move((width - this.#zoom * (x0 + x1)) / 2, (height - this.#zoom * this.#aspect * (y0 + y1)) / 2);
+    this.draw();
+  }
+
   finish() {
     const shape = this.drawing.finish(3 / this.#zoom);
     this.draw();
@@ -115,11 +126,13 @@ export class MapView {
       Object.assign(this.#picture, { width, height });
       this.#pixels = new ImageData(width, height);
     }
+    const isNewSpot = resized || JSON.stringify(scene.spot) !== JSON.stringify(this.#scene?.spot);
     this.#scene = scene;
     this.#aspect = scene.pixelSides[1] / scene.pixelSides[0] || 1;
     paint(new Uint32Array(this.#pixels.data.buffer), scene);
     this.#picture.getContext("2d")?.putImageData(this.#pixels, 0, 0);
-    if (resized) this.fit();
+    if (scene.spot && isNewSpot) this.#zoomTo(scene.spot);
+    else if (resized) this.fit();
     else this.draw();
   }
 
@@ -133,7 +146,8 @@ export class MapView {
     context.drawImage(this.#picture, 0, 0);
     context.lineJoin = "round";
     const draft = this.drawing.draft();
-    for (const path of [...scene.shapes, ...(draft ? [draft] : [])].map(outline)) {
+    const frame = scene.spot && { x0: scene.spot.x0 - 1, y0: scene.spot.y0 - 1, x1: scene.spot.x1 + 1, y1: scene.spot.y1 + 1 };
+    for (const path of [...scene.shapes, ...(frame ? [{ rectangle: frame }] : []), ...(draft ? [draft] : [])].map(outline)) {
       for (const [strokeStyle, width] of /** @type {const} */ ([["#000a", 3.5], ["#fff", 1.5]])) {
         Object.assign(context, { strokeStyle, lineWidth: width / this.#zoom }).stroke(path);
       }

@@ -11,6 +11,16 @@ import { besideSample, shown, state, view } from "./session.js";
 import { showPointed } from "./spectra.js";
 /** @import {Colour, Layer, Options, Point, Preview, Query} from "./api.js" */
 
+/**
+ * The bounds of the marked place, if that lies on a slice.
+ * @param {{model: string, axis: string, index: number}} slice
+ */
+function spotOn({ model, axis, index }) {
+  if (view.spot?.model !== model || axis !== "depth") return null;
+  const [[y0, x0, first = 0], [y1, x1, last = 0]] = [view.spot.low, view.spot.high];
+  return first <= index && index <= last ? { x0, y0, x1: x1 + 1, y1: y1 + 1 } : null;
+}
+
 /** @param {string} model The id of a sample. */
 function factsOf(model) {
   const { scheme, rigidity, axis, index, layer, channel, ion, denoised } = shown();
@@ -18,6 +28,7 @@ function factsOf(model) {
   const isTried = saved && JSON.stringify(settings) !== JSON.stringify(settingsOf(saved));
   return {
     slice,
+    spot: spotOn(slice),
     palette: { model, scheme, rigidity, ...(layer === "segments" && { layer, version: state.segmentsVersion }) },
     layer: OF_NEURONS.includes(layer) ? null : { ...slice, layer, channel, ion, denoised },
     selection: saved ? { query: { ...slice, rigidity }, id: saved.id, version: saved.version, options: isTried ? settings : null } : null,
@@ -56,7 +67,7 @@ function sceneFetcher() {
     await Promise.allSettled(fetches); // so that none is still under way at the next call
     const [plane, palette, layer, selection] = await Promise.all(fetches);
     const pixelSides = from.samples.find(({ id }) => id === model)?.pixelSides[axis] ?? /** @type {Point} */ ([0, 0]);
-    return { state: from, slice: facts.slice, plane, palette, layer, selection, shapes, pixelSides };
+    return { state: from, slice: facts.slice, spot: facts.spot, plane, palette, layer, selection, shapes, pixelSides };
   };
 }
 

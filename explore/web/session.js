@@ -32,6 +32,12 @@ const ofOneModel = {
   dialog: "",
   /** The ends of the spectrum's axis, if it is zoomed. */
   span: /** @type {number[] | null} */ (null),
+  /** The unusual place that is marked on a sample's map, by its bounds. */
+  spot: /** @type {{model: string, low: number[], high: number[]} | null} */ (null),
+  /** The count of segments that is being tried, or 0 to have it chosen. */
+  count: /** @type {number | null} */ (null),
+  /** The id of the region in which groups are tested, or "ticked", or "" for all. */
+  testedIn: "",
 };
 
 const defaults = {
@@ -55,6 +61,16 @@ const defaults = {
   ofSamples: false,
   dropShared: false,
   raw: false,
+  /** Whether the panel of checks is open. */
+  checks: false,
+  // The unmixing's dialog.
+  materials: "",
+  pureRegions: false,
+  // That of groups. The design's keys are like "group of s1", and it is tested only once it has been submitted.
+  design: /** @type {Record<string, string>} */ ({}),
+  isTested: false,
+  reference: "",
+  rawMeans: false,
   // The figure's.
   title: "",
   width: "85",
@@ -65,7 +81,6 @@ const defaults = {
 };
 
 /** @typedef {typeof defaults} View */
-/** @typedef {{state: State, view: Readonly<View>}} Session */
 
 /** @param {string} name */
 const storageKey = (name) => `${new URL(".", location.href).pathname} ${name}`;
