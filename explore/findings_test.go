@@ -236,7 +236,7 @@ func TestMixturesAreTheCommandsAndFollowTheRegions(t *testing.T) {
 		said := slices.Concat([]string{got.Summary}, got.Shares.Header, slices.Concat(got.Shares.Rows...))
 		kit.WantEqual(t, "the text", squeezed(strings.Join(said, " ")),
 			strings.ReplaceAll(squeezed(want.String()), ".npy", ""))
-		kit.WantEqual(t, "the first figure", got.Figures[0].Name, "s2/abundances")
+		kit.WantEqual(t, "the maps", got.Figures[1].Name, "s2/abundances")
 		files := kit.Must(report.Mixture(m, want, hyperspectral.Slice{}))
 		s.wantFiles(target, files, got.Figures[:2], "endmembers.csv", "s2/abundances.npy", "s2/abundance-1.tif")
 	}

@@ -41,15 +41,24 @@ func (r request) groups() (any, error) {
 	if r.query.Has("file") {
 		return r.pickFile(files)
 	}
-	names := []string{"volcano", "group-means"}
-	if len(c.Channels) > 0 && !r.image.Info().Shape.IsTable() {
-		names = append(names, "group-ion-1")
-	}
-	figures, err := drawAll(r.ctx, files, names...)
+	figures, err := drawAll(r.ctx, files, r.groupFigures(c)...)
 	return object{
 		"summary": headline(c), "notes": append([]string{}, c.Notes...), "reference": c.Groups[0],
 		"tests": leadingTests(c), "figures": figures,
 	}, err
+}
+
+// groupFigures names those that report.Groups has: it gives each of the first three channels one of its own.
+func (r request) groupFigures(c *study.GroupComparison) []string {
+	const mostIons = 3
+	names, channels := []string{"volcano", "group-means"}, map[int]bool{}
+	for _, t := range c.Channels {
+		if !channels[t.Channel] && len(channels) < mostIons && !r.image.Info().Shape.IsTable() {
+			channels[t.Channel] = true
+			names = append(names, fmt.Sprint("group-ion-", len(channels)))
+		}
+	}
+	return names
 }
 
 // design takes the query's group and batch for each of the model's samples. One with no group is left out.

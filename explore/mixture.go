@@ -27,12 +27,12 @@ func (r request) mixture() (any, error) {
 	if r.query.Has("file") {
 		return r.pickFile(files)
 	}
-	names := []string{r.inSample("abundances"), "endmembers", r.inSample("abundance-overlay"), r.inSample("unexplained")}
+	names := []string{"endmembers", r.inSample("abundances"), r.inSample("abundance-overlay"), r.inSample("unexplained")}
 	if len(x.Shares) > 1 {
 		names = append(names, "abundance-samples")
 	}
 	if r.image.Info().Shape.IsTable() {
-		names = []string{"endmembers"}
+		names = names[:1] // its rows make no map
 	}
 	figures, err := drawAll(r.ctx, files, names...)
 	return object{"summary": headline(x), "shares": r.meanShares(x), "figures": figures, "folder": r.inSample("")}, err

@@ -338,7 +338,7 @@ func TestSegmentsAgreeWhereverTheyAreServed(t *testing.T) {
 	v.get(t, "state", &state)
 	v.get(t, "palette?layer=segments", &colours)
 	v.get(t, "segments", &described)
-	kit.WantEqual(t, "the rows and figures", []int{len(described.Rows), len(described.Figures)}, []int{3, 2})
+	kit.WantEqual(t, "the rows and figures", []int{len(described.Rows), len(described.Figures)}, []int{3, 1})
 	palette := kit.Each(len(colours), func(k int) string { return kit.Hex(colours[k]...) })
 	figure := kit.ParseFigure(
 		t,

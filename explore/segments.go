@@ -69,6 +69,9 @@ func legendOf(segments *study.Segments) map[string]string {
 	return legend
 }
 
+// evidenceWidth keeps the chart's text legible beside the map, and its title whole.
+const evidenceWidth = 0.11
+
 // segmentation gives the asked segments' map and evidence, which are quicker than their markers.
 func (r request) segmentation() (any, error) {
 	view, _, err := r.view()
@@ -102,7 +105,7 @@ func (r request) segmentation() (any, error) {
 		return described, nil
 	}
 	if err == nil {
-		evidence, err = evidence.Printed(chart.Print{Width: dialogFigureWidth})
+		evidence, err = evidence.Printed(chart.Print{Width: evidenceWidth})
 	}
 	if err != nil {
 		return nil, err
@@ -159,9 +162,5 @@ func (r request) describeSegments() (any, error) {
 	if markers, err := chart.Markers(classes.Legend, c.Contrasts, steplist.Basis(c.Normalisation)); err == nil {
 		figures = append(figures, markers.SVG())
 	}
-	spectra, err := chart.Spectra(c.Spectra...)
-	if err != nil {
-		return nil, err
-	}
-	return object{"header": header, "rows": rows, "heldOut": c.HeldOut, "figures": append(figures, spectra.SVG())}, nil
+	return object{"header": header, "rows": rows, "heldOut": c.HeldOut, "figures": figures}, nil
 }

@@ -98,7 +98,7 @@ func TestThePanelsOfFindings(t *testing.T) {
 
 	u.analyse("#checks")
 	u.await("#scores", fmt.Sprintf("%.2f", *testkit.Must(study.Assess(t.Context(), m, cubes)).Noise))
-	ask[any](u, `[...document.querySelectorAll("#checking section:last-of-type button")].find((b) => b.textContent === "184.07").click()`)
+	ask[any](u, `[...document.querySelectorAll("#checking section button")].find((b) => b.textContent === "184.07").click()`)
 	u.await("#title", "s3")
 	u.await("#ion", "184.07")
 	middle := u.place("#map", 0.5, 0.5)

@@ -21,9 +21,9 @@ const panel = make("section", { id: "checking", className: "panel" }, heading("C
 /** @param {Checks} checks */
 function scoresOf({ noise, speckle, colours }) {
   const scores = [
-    noise === null ? ["Noise share", "not known", "These values cannot be split into two measurements."]
-      : ["Noise share", noise.toFixed(2), "It is 0 if a second measurement would give the same colours, and about 1 if they are chance."],
-    ...(speckle === undefined ? [] : [["Speckle", speckle.toFixed(2), "The share of the colour that changes from one pixel to the next."]]),
+    noise === null ? ["Noise share", "not known", "(these values cannot be split into two measurements)"]
+      : ["Noise share", noise.toFixed(2), "(0 if a second measurement would give the same colours, and about 1 if they are chance)"],
+    ...(speckle === undefined ? [] : [["Speckle", speckle.toFixed(2), "(the share of the colour that changes from one pixel to the next)"]]),
     ["Colours", "", colours],
   ];
   return make("dl", { id: "scores" }, ...scores.flatMap(([name, value, meaning]) =>
@@ -76,8 +76,10 @@ findings.follow(() => view.checks && facts(), "Measuring the noise and the novel
   const /** @type {Checks} */ checks = await get("checks", { model: ids[0] }, outdated);
   const isSeveral = ids.length > 1;
   const files = checks.samples.map(({ name }, i) => linker("checks", { model: ids[i] })("unusual.csv", isSeveral ? name : "All clusters (CSV)"));
+  const samples = checks.samples.map((novelty, i) => ({ novelty, model: ids[i] }));
+  samples.sort((a, b) => Math.sign(b.novelty.places.length) - Math.sign(a.novelty.places.length)); // those with places first
   findings.show("", ...warnings(checks.warnings), scoresOf(checks), make("h3", {}, "What the map does not explain"),
     note("Chance flags about 1% of the pixels. These are the strongest places that are too large, or score too high, for that."),
-    ...checks.samples.map((novelty, i) => noveltyOf(novelty, ids[i], isSeveral)), links(isSeveral ? "all clusters (CSV) of" : "", ...files));
+    ...samples.map(({ novelty, model }) => noveltyOf(novelty, model, isSeveral)), links(isSeveral ? "all clusters (CSV) of" : "", ...files));
   draw();
 });

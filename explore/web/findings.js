@@ -5,7 +5,7 @@ import "./groups.js";
 import "./mixture.js";
 import { button, element } from "./page.js";
 import "./segments.js";
-import { change, state, watch } from "./session.js";
+import { change, state, view, watch } from "./session.js";
 
 const menu = element("analyses", HTMLElement);
 
@@ -16,4 +16,8 @@ for (const [id, changes] of Object.entries({ checks: { checks: true }, unmix: { 
   };
   watch(() => Object.assign(button(id), { disabled: !state.hasCube, title: state.hasCube ? "" : "Start the explorer with the cube" }));
 }
-watch(() => (button("groups").hidden = state.samples.length < 2));
+button("list-places").onclick = () => change({ checks: true });
+watch(() => {
+  button("groups").hidden = state.samples.length < 2;
+  button("list-places").hidden = view.layer !== "novelty" || view.checks;
+});

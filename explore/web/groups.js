@@ -120,10 +120,11 @@ findings.follow(() => view.dialog === "grouping" && facts(), "Testing…", async
   if (!query) return findings.show("", ...ADVICE.map(note));
   const /** @type {Groups} */ result = await get("groups", query, outdated);
   const link = linker("groups", query);
-  findings.show(sentence(result.summary), ...warnings(result.notes),
+  const listing = make("div", {},
     table(["Region", "Channel", "Group", `Over ${result.reference} (95%)`, "p", "q"], result.tests.map(testRow), "tests"),
-    links(link("groups.csv", "Channels (CSV)"), link("group-shares.csv", "Shares (CSV)"), link("groups.json", "Summary (JSON)"), link("design.csv", "Design (CSV)")),
-    ...result.figures.map((drawn) => figure(drawn, link)));
+    links(link("groups.csv", "Channels (CSV)"), link("group-shares.csv", "Shares (CSV)"), link("groups.json", "Summary (JSON)"), link("design.csv", "Design (CSV)")));
+  const [volcano, ...others] = result.figures.map((drawn) => figure(drawn, link));
+  findings.show(sentence(result.summary), ...warnings(result.notes), make("div", { className: "abreast" }, listing, volcano), ...others);
 });
 
 reference.oninput = () => change({ reference: reference.value });

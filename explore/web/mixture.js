@@ -37,7 +37,7 @@ findings.follow(() => view.dialog === "unmixing" && facts(), "Unmixing…", asyn
   const link = linker("mixture", query);
   const rows = (shares.rows ?? []).map((cells, i) => row([...cells, link(`${folder}abundance-${i}.tif`, "TIFF")]));
   const files = links(link("endmembers.csv", "Endmembers (CSV)"), link(`${folder}abundances.npy`, "Abundances (NPY)"), link(`${folder}unexplained.npy`, "Unexplained (NPY)"));
-  const [first, ...others] = figures.map((drawn) => figure(drawn, link));
-  const listing = make("div", {}, table([...shares.header, "Map"], rows, "mean-shares"), files, ...others.slice(0, 1));
-  findings.show(sentence(summary), make("div", { className: "figures" }, first, listing, ...others.slice(1)));
+  const [spectra, ...maps] = figures.map((drawn) => figure(drawn, link));
+  const pixels = make("div", {}, ...maps.slice(0, 1), table([...shares.header, "Map"], rows, "mean-shares"), files, ...maps.slice(1));
+  findings.show(sentence(summary), make("div", { className: "figures" }, pixels, spectra));
 });

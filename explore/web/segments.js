@@ -10,7 +10,7 @@ import { change, shown, state, view, watch } from "./session.js";
 
 /**
  * @typedef {{summary: string, count: number, png: string, colours: Record<string, string>, checks: Table, evidence?: string}} Segmentation
- * @typedef {Table & {heldOut: string, figures: string[]}} Markers
+ * @typedef {Table & {heldOut: string, figures: string[] | null}} Markers
  */
 
 const [AUTOMATIC, MOST_SLID, MOST] = [0, 16, 64];
@@ -56,13 +56,10 @@ function evidenceOf({ png, colours, checks, evidence }) {
  */
 function markersOf({ header, rows, heldOut, figures }, query) {
   const confirmed = heldOut ? ` Markers are listed only if held-out data (${heldOut}) confirm them.` : "";
-  const charts = figures.map((svg) => make("figure", {}, make("img", { src: svgAddress(svg), alt: "A chart of the segments" })));
-  return [
-    table(header, (rows ?? []).map(row), "segments-table"),
+  const listing = make("div", {}, table(header, (rows ?? []).map(row), "segments-table"),
     note(`A marker's d is how many standard deviations it lies above the other segments' pixels.${confirmed}`),
-    links(linker("download", query)("markers.csv", "Markers (CSV)")),
-    make("div", { className: "figures" }, ...charts),
-  ];
+    links(linker("download", query)("markers.csv", "Markers (CSV)")));
+  return [listing, ...(figures ?? []).map((svg) => make("figure", {}, make("img", { src: svgAddress(svg), alt: "A chart of the markers" })))];
 }
 
 function facts() {
@@ -77,7 +74,7 @@ findings.follow(() => view.dialog === "segmenting" && facts(), "Segmenting…", 
   const /** @type {Segmentation} */ result = await get("segmentation", query, outdated);
   found = result.count;
   drawControls();
-  const markers = make("div", {}, note(state.hasCube ? "Finding the markers…" : "Markers need the cube: start the explorer with it."));
+  const markers = make("div", { className: "abreast" }, note(state.hasCube ? "Finding the markers…" : "Markers need the cube: start the explorer with it."));
   const standing = "count" in query ? "These are not kept yet." : "Each is a region, to rename, merge or compare.";
   findings.show(`${sentence(result.summary)} ${standing}`, evidenceOf(result), markers);
   if (state.hasCube) markers.replaceChildren(...markersOf(await get("segments", query, outdated), query));
