@@ -117,8 +117,9 @@ func TestATriedCountIsTheLibrarysAndSavesNothing(t *testing.T) {
 		kit.WantEqual(t, "the summary and table", []any{got.Summary, got.Rows}, []any{want.String(), rows})
 		kit.WantPhrase(t, got.Evidence, "How distinct")
 		for i, own := range want.Segmentation.Segments {
-			kit.WantPhrase(t, strings.Join(got.Checks.Rows[i], " "), "%.1f %.0f %.0f %s",
-				own.Check.Difference, own.Check.Score, own.Check.Needed, own.Check.Verdict)
+			row, c := got.Checks.Rows[i], own.Check
+			kit.WantEqual(t, "the verdict", row[:3], []string{own.Name, string(c.Verdict), fmt.Sprint("segment ", c.Against)})
+			kit.WantPhrase(t, strings.Join(row, " "), "%.1f %.0f %.0f", c.Difference, c.Score, c.Needed)
 		}
 		image := s.model.Images()[4]
 		kit.WantPicture(t, "the map", kit.DecodePNG(got.PNG), 24, 18, func(x, y int) string {

@@ -116,17 +116,17 @@ func (r request) segmentation() (any, error) {
 
 // checksOf sets each segment against the one most like it, as the report does.
 func checksOf(found *segment.Segmentation) table {
-	checks := table{Header: []string{"", "Most like", "Difference", "Score", "Needed", "Verdict"}}
-	names := map[int]string{-1: "too few data to compare"}
+	checks := table{Header: []string{"", "Verdict", "Most like", "Difference", "Score", "Needed"}}
+	names := map[int]string{-1: "too few data"}
 	for _, own := range found.Segments {
 		names[own.Number] = own.Name
 	}
 	for _, own := range found.Segments {
-		row := []string{own.Name, "", "", "", "", "not checked"}
+		row := []string{own.Name, "not checked", "", "", "", ""}
 		if c := own.Check; c != nil {
 			row = []string{
-				own.Name, names[c.Against], fmt.Sprintf("%.1f", c.Difference), fmt.Sprintf("%.0f", c.Score),
-				fmt.Sprintf("%.0f", c.Needed), string(c.Verdict),
+				own.Name, string(c.Verdict), names[c.Against],
+				fmt.Sprintf("%.1f", c.Difference), fmt.Sprintf("%.0f", c.Score), fmt.Sprintf("%.0f", c.Needed),
 			}
 		}
 		checks.Rows = append(checks.Rows, row)

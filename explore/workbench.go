@@ -40,9 +40,9 @@ func (r request) fits() (any, error) {
 			object{"name": cubeinfo.Stem(cube.Info(), i), "summary": cube.String(), "pixelSides": sidesOf(cube.Info())})
 	}
 	for _, d := range e.all() {
-		m := d.follow(r.ctx).model
-		if ids := r.idsByCube(d, m); ids != nil && !d.isDeleted() {
-			fits = append(fits, object{"ids": ids, "title": e.title(d), "settings": settingsOf(m)})
+		current := d.follow(r.ctx)
+		if ids := r.idsByCube(d, current); ids != nil && !d.isDeleted() {
+			fits = append(fits, object{"ids": ids, "title": e.title(d), "settings": settingsOf(current.model)})
 		}
 	}
 	return object{
@@ -55,7 +55,14 @@ func (r request) fits() (any, error) {
 }
 
 // idsByCube follows the cubes' order, which need not be the model's. It returns nil for a model of other cubes.
-func (r request) idsByCube(d *document, m *somrpm.SOMRPMModel) (ids []string) {
+func (r request) idsByCube(d *document, current *shown) (ids []string) {
+	m := current.model
+	// The page asks every second, and matching a cube may read it.
+	known, isKnown := r.explorer.previews.ids.Load(d.id(m, 0))
+	if isKnown || current.cubes == nil {
+		ids, _ = known.([]string)
+		return ids
+	}
 	for _, cube := range r.explorer.opts.Cubes {
 		own, err := m.OwnCube(r.ctx, cube)
 		if err != nil {
@@ -64,6 +71,7 @@ func (r request) idsByCube(d *document, m *somrpm.SOMRPMModel) (ids []string) {
 		isOwn := func(image *somrpm.Image) bool { return image.Info().Name == own.Info().Name }
 		ids = append(ids, d.id(m, max(slices.IndexFunc(m.Images(), isOwn), 0)))
 	}
+	r.explorer.previews.ids.Store(d.id(m, 0), ids)
 	return ids
 }
 
@@ -151,8 +159,10 @@ func (e *Explorer) fit(ctx context.Context, recipe somrpm.Recipe) (_ *study.Asse
 	return result, "", err
 }
 
-// previews keep each cube's total image and mean spectrum.
+// previews keep each cube's total image and mean spectrum, and each model's ids in the cubes' order.
 type previews struct {
+	ids sync.Map
+
 	mu    sync.Mutex
 	known map[int]object
 }

@@ -50,7 +50,7 @@ function phrasesOf({ steps, size, epochs, seed, rigidity, scheme }) {
 /** @param {Fit} fit */
 function describe({ settings }) {
   const [steps, ...others] = phrasesOf(settings);
-  return `${steps}; ${others.join(", ")}`;
+  return `${steps}; ${others.map((phrase) => phrase.replaceAll(" ", "\u00a0")).join(", ")}`;
 }
 
 /**
