@@ -62,6 +62,7 @@ function noveltyOf({ name, summary, places }, model, isOneOfSeveral) {
 
 function draw() {
   panel.hidden = !view.checks;
+  document.querySelector("aside")?.toggleAttribute("inert", view.checks); // the panel covers it
   for (const each of panel.querySelectorAll("tr")) each.ariaCurrent = String(each.dataset.spot === JSON.stringify(view.spot));
 }
 
