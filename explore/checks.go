@@ -12,39 +12,63 @@ import (
 	"github.com/somrpm/somrpm/study"
 )
 
-// checks says how far to trust the map, and lists the places that it does not explain.
-// With a file in the query, it gives all the clusters of the request's sample instead.
+// checks says how far to trust the map.
 func (r request) checks() (any, error) {
-	a, err := r.assessment()
+	maps, err := r.noveltyMaps()
 	if err != nil {
 		return nil, err
 	}
-	if r.query.Has("file") {
-		var content bytes.Buffer
-		err := a.Images[r.sample].Novelty.WriteCSV(&content)
-		return r.attachment(r.inSample("unusual.csv"), content.Bytes()), err
+	palette, err := r.model.Palette(somrpm.View{})
+	if err != nil {
+		return nil, err
 	}
-	var samples []object
-	for _, image := range a.Images {
-		samples = append(samples, object{"name": image.Name(), "summary": image.Novelty.String(), "places": placesOf(image)})
+	assess := func() (*study.Assessment, error) { return study.Assess(r.ctx, r.model, r.cubes, maps...) }
+	a, err := recall(r, &r.explorer.findings.assessment, assess, palette, r.model.Novelty)
+	if err != nil {
+		return nil, err
 	}
-	described := object{"colours": a.Fidelity.String(), "noise": a.Noise, "warnings": warningsOf(a), "samples": samples}
+	described := object{"colours": a.Fidelity.String(), "noise": a.Noise, "warnings": warningsOf(a)}
 	if !page.IsTable(a) {
 		described["speckle"] = a.Speckle
 	}
 	return described, nil
 }
 
-func (r request) assessment() (*study.Assessment, error) {
-	if r.cube == nil {
-		return nil, errNoCube
-	}
-	palette, err := r.model.Palette(somrpm.View{})
+// places lists those of each sample that the map does not explain, which is much quicker than checks.
+// With a file in the query, it gives all the clusters of the request's sample instead.
+func (r request) places() (any, error) {
+	maps, err := r.noveltyMaps()
 	if err != nil {
 		return nil, err
 	}
-	assess := func() (*study.Assessment, error) { return study.Assess(r.ctx, r.model, r.cubes) }
-	return recall(r, &r.explorer.findings.assessment, assess, palette, r.model.Novelty)
+	if r.query.Has("file") {
+		var content bytes.Buffer
+		err := maps[r.sample].WriteCSV(&content)
+		return r.attachment(r.inSample("unusual.csv"), content.Bytes()), err
+	}
+	var samples []object
+	for i, image := range r.model.Images() {
+		places := []place{}
+		for j, worded := range page.Places(maps[i], image.Info().RowNames, "") {
+			places = append(places, locate(worded, maps[i], maps[i].Clusters[j]))
+		}
+		samples = append(samples, object{"name": image.Name(), "summary": maps[i].String(), "places": places})
+	}
+	return samples, nil
+}
+
+// noveltyMaps has one for each of the model's images.
+func (r request) noveltyMaps() ([]*novelty.Map, error) {
+	if r.cube == nil {
+		return nil, errNoCube
+	}
+	return recall(r, &r.explorer.findings.novelty, func() (maps []*novelty.Map, err error) {
+		maps = make([]*novelty.Map, len(r.cubes))
+		for i := 0; i < len(maps) && err == nil; i++ {
+			maps[i], err = novelty.Score(r.ctx, r.model, r.cubes[i])
+		}
+		return maps, err
+	}, r.model.Novelty)
 }
 
 // warningsOf returns those that the command gives after a fit.
@@ -89,15 +113,6 @@ type departure struct {
 	Channel int    `json:"channel"`
 	Label   string `json:"label"`
 	Size    string `json:"size"`
-}
-
-// placesOf returns those that the report lists.
-func placesOf(image study.ImageAssessment) []place {
-	places, scores := []place{}, image.Novelty
-	for i, worded := range page.Places(scores, image.Info().RowNames, "") {
-		places = append(places, locate(worded, scores, scores.Clusters[i]))
-	}
-	return places
 }
 
 func locate(worded page.Place, scores *novelty.Map, cluster novelty.Cluster) place {

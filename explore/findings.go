@@ -11,36 +11,39 @@ import (
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/internal/regions"
 	"github.com/somrpm/somrpm/internal/sheet"
+	"github.com/somrpm/somrpm/novelty"
 	"github.com/somrpm/somrpm/report"
 	"github.com/somrpm/somrpm/study"
 )
 
 // findings keep the latest result of each long analysis, so that its figures and downloads do not repeat it.
 type findings struct {
-	assessment memo[study.Assessment]
-	segments   memo[study.Segments]
-	chemistry  memo[study.Chemistry]
-	groups     memo[study.GroupComparison]
-	mixture    memo[study.Mixture]
+	novelty    memo[[]*novelty.Map]
+	assessment memo[*study.Assessment]
+	segments   memo[*study.Segments]
+	chemistry  memo[*study.Chemistry]
+	groups     memo[*study.GroupComparison]
+	mixture    memo[*study.Mixture]
 }
 
 // A memo has one result, under a digest of all that it was made from. So it cannot give a stale one.
 type memo[T any] struct {
 	mu    sync.Mutex
 	key   string
-	value *T
+	value T
 }
 
 // recall returns a memo's result if it is of the request's model and the same inputs, and else works that out.
 // It holds up only the requests for the same kind of result.
-func recall[T any](r request, m *memo[T], compute func() (*T, error), inputs ...any) (*T, error) {
+func recall[T any](r request, m *memo[T], compute func() (T, error), inputs ...any) (T, error) {
 	key := r.document.id(r.model, 0) + regions.Digest(inputs...)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.key == key {
 		return m.value, nil
 	}
-	m.key, m.value = "", nil // a large result makes room for the next
+	var none T
+	m.key, m.value = "", none // a large result makes room for the next
 	value, err := compute()
 	if err == nil {
 		m.key, m.value = key, value

@@ -166,6 +166,7 @@ func TestChecksFindAPlantedSpot(t *testing.T) {
 		}
 	}
 	s.get(t, "checks", &got)
+	s.get(t, "places", &got.Samples)
 	want := kit.Must(study.Assess(t.Context(), s.model, s.cubes))
 	scores, spot := want.Images[0].Novelty, got.Samples[0].Places[0]
 	kit.WantEqual(t, "the scores", []any{got.Noise, got.Speckle, got.Samples[0].Summary},
@@ -178,7 +179,7 @@ func TestChecksFindAPlantedSpot(t *testing.T) {
 	}
 	var clusters strings.Builder
 	kit.Check(scores.WriteCSV(&clusters))
-	kit.WantEqual(t, "the clusters", s.content("checks?file=unusual.csv"), clusters.String())
+	kit.WantEqual(t, "the clusters", s.content("places?file=unusual.csv"), clusters.String())
 }
 
 func TestGroupsAreTheCommandsAndFollowTheRegions(t *testing.T) {

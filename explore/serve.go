@@ -66,6 +66,7 @@ var endpoints = map[string]func(request) (any, error){
 
 	"GET segmentation": request.segmentation,
 	"GET checks":       request.checks,
+	"GET places":       request.places,
 	"GET groups":       request.groups,
 	"POST design":      request.readDesign,
 	"GET mixture":      request.mixture,

@@ -11,7 +11,7 @@ import { channelView } from "./spectra.js";
  * @typedef {{channel: number, label: string, size: string}} Departure
  * @typedef {{where: string, pixels: number, score: number, peak: number[], low: number[], high: number[], departures: Departure[]}} Place
  * @typedef {{name: string, summary: string, places: Place[]}} Novelty
- * @typedef {{colours: string, noise: number | null, speckle?: number, warnings: string[], samples: Novelty[]}} Checks
+ * @typedef {{colours: string, noise: number | null, speckle?: number, warnings: string[]}} Checks
  */
 
 const findings = new Findings();
@@ -73,14 +73,17 @@ function facts() {
 
 document.body.append(panel);
 watch(draw);
-findings.follow(() => view.checks && facts(), "Measuring the noise and the novelty…", async ({ ids }, outdated) => {
-  const /** @type {Checks} */ checks = await get("checks", { model: ids[0] }, outdated);
+findings.follow(() => view.checks && facts(), "Scoring the novelty…", async ({ ids }, outdated) => {
+  const /** @type {Novelty[]} */ found = await get("places", { model: ids[0] }, outdated);
   const isSeveral = ids.length > 1;
-  const files = checks.samples.map(({ name }, i) => linker("checks", { model: ids[i] })("unusual.csv", isSeveral ? name : "All clusters (CSV)"));
-  const samples = checks.samples.map((novelty, i) => ({ novelty, model: ids[i] }));
+  const files = found.map(({ name }, i) => linker("places", { model: ids[i] })("unusual.csv", isSeveral ? name : "All clusters (CSV)"));
+  const samples = found.map((novelty, i) => ({ novelty, model: ids[i] }));
   samples.sort((a, b) => Math.sign(b.novelty.places.length) - Math.sign(a.novelty.places.length)); // those with places first
-  findings.show("", ...warnings(checks.warnings), scoresOf(checks), make("h3", {}, "What the map does not explain"),
+  const trust = make("div", { id: "trust" }, note("Measuring the noise share…"));
+  findings.show("", trust, make("h3", {}, "What the map does not explain"),
     note("Chance flags about 1% of the pixels. These are the strongest places that are too large, or score too high, for that."),
     ...samples.map(({ novelty, model }) => noveltyOf(novelty, model, isSeveral)), links(isSeveral ? "all clusters (CSV) of" : "", ...files));
   draw();
+  const /** @type {Checks} */ checks = await get("checks", { model: ids[0] }, outdated);
+  trust.replaceChildren(...warnings(checks.warnings), scoresOf(checks));
 });

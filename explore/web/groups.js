@@ -120,11 +120,10 @@ findings.follow(() => view.dialog === "grouping" && facts(), "Testing…", async
   if (!query) return findings.show("", ...ADVICE.map(note));
   const /** @type {Groups} */ result = await get("groups", query, outdated);
   const link = linker("groups", query);
-  const figures = result.figures.map((drawn) => figure(drawn, link));
   findings.show(sentence(result.summary), ...warnings(result.notes),
     table(["Region", "Channel", "Group", `Over ${result.reference} (95%)`, "p", "q"], result.tests.map(testRow), "tests"),
     links(link("groups.csv", "Channels (CSV)"), link("group-shares.csv", "Shares (CSV)"), link("groups.json", "Summary (JSON)"), link("design.csv", "Design (CSV)")),
-    make("div", { className: "figures" }, ...figures.slice(0, 2)), ...figures.slice(2));
+    ...result.figures.map((drawn) => figure(drawn, link)));
 });
 
 reference.oninput = () => change({ reference: reference.value });

@@ -38,7 +38,6 @@ findings.follow(() => view.dialog === "unmixing" && facts(), "Unmixing…", asyn
   const rows = (shares.rows ?? []).map((cells, i) => row([...cells, link(`${folder}abundance-${i}.tif`, "TIFF")]));
   const files = links(link("endmembers.csv", "Endmembers (CSV)"), link(`${folder}abundances.npy`, "Abundances (NPY)"), link(`${folder}unexplained.npy`, "Unexplained (NPY)"));
   const [spectra, ...maps] = figures.map((drawn) => figure(drawn, link));
-  const pixels = make("div", {}, ...maps.slice(0, 1), table([...shares.header, "Map"], rows, "mean-shares"), files,
-    make("div", { className: "figures" }, ...maps.slice(1, 3)), ...maps.slice(3));
+  const pixels = make("div", {}, ...maps.slice(0, 1), table([...shares.header, "Map"], rows, "mean-shares"), files, ...maps.slice(1));
   findings.show(sentence(summary), make("div", { className: "figures" }, pixels, spectra));
 });
