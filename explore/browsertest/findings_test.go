@@ -72,6 +72,13 @@ func TestThePageOfFitsKeepsItsFormAndSaysOnlyWhatIsSo(t *testing.T) {
 	u.await("#outcome", "No fit was started: the seed must be a whole number")
 	testkit.Check(os.RemoveAll(filepath.Join(dir, "s0-fit2")))
 	eventually(t, "the deleted fit to go", func() bool { return ask[int](u, `document.querySelectorAll("#fitted li").length`) == 1 })
+
+	u.enter("seed", "0")
+	u.enter("epochs", "1000000")
+	u.click("#start")
+	eventually(t, "progress", func() bool { return ask[bool](u, `document.getElementById("outcome").textContent.startsWith("Epoch")`) })
+	ask[any](u, `(window.fetch = () => Promise.reject(new TypeError()), null)`) // as when the command has stopped
+	u.await("#outcome", "The fit may have stopped")
 }
 
 func TestThePanelsOfFindings(t *testing.T) {
