@@ -88,7 +88,9 @@ func Segments(
 	fs.json("segments.json", segmentsSummary(c, shares))
 	fs.plain("markers.csv", func(w io.Writer) error { return export.SegmentMarkers(w, c) })
 	fs.plain("segment-spectra.csv", func(w io.Writer) error { return export.SegmentSpectra(w, c) })
-	addDrawing(fs, "segment-spectra", func(context.Context) (*chart.Figure, error) { return chart.Spectra(c.Spectra...) })
+	addDrawing(fs, "segment-spectra", func(context.Context) (*chart.Figure, error) {
+		return chart.Spectra(c.Spectra[:len(c.Segmentation.Segments)]...) // without the pixels that are in none
+	})
 	fs.shares("areas", func(context.Context) (*study.Shares, error) { return shares, nil })
 	if len(c.Segmentation.Evidence) > 0 {
 		addDrawingOf(fs, "evidence", chart.Evidence, c.Segments)
@@ -135,7 +137,10 @@ func (fs *Files) confidence(byNeuron []float64, image *somrpm.Image, slice hyper
 	if byNeuron == nil {
 		return
 	}
-	shown := chart.Image{Title: "Confidence in the class", Info: image.Info(), Scale: &render.Scale{High: 1}}
+	shown := chart.Image{
+		Sample: image.Name(), Title: "Confidence in the class", Info: image.Info(),
+		Scale: &render.Scale{High: 1, Unit: "Confidence"},
+	}
 	shown.Values = func(pixel int) float64 {
 		if k := image.Neuron(pixel); k >= 0 {
 			return byNeuron[k]
@@ -160,7 +165,7 @@ func (fs *Files) segmentDepths(s *study.Segments, keys []chart.Key, image *somrp
 	}
 	fs.plain("segment-depths.csv", func(w io.Writer) error { return export.Depths(w, info, s.Names, curves) })
 	addDrawing(fs, "segment-depths", func(context.Context) (*chart.Figure, error) {
-		return chart.DepthCurves("Segments by depth", "Share of the pixels", info.PixelDepth, keys, curves)
+		return chart.DepthCurves(image.Name()+": Segments by depth", "Fraction of the pixels", info.PixelDepth, keys, curves)
 	})
 	return err
 }
