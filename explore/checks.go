@@ -84,17 +84,17 @@ func warningsOf(a *study.Assessment) []string {
 			warn("%s.", change)
 		}
 		if image.Novelty.ByDistance {
-			warn("The model has no record of its noise, so novelty is by distance alone; fit it again for better.")
+			warn("The model has no record of its noise, so novelty is by distance alone; refit for a noise-scaled score.")
 		} else if a.Model.Origin.Applied && a.Model.Novelty.Exposure == nil {
-			warn("The model has no record of its brightness, so novelty leaves gain aside; fit it again to check that.")
+			warn("The model has no record of its brightness, so novelty ignores gain; refit to check that.")
 		}
 		if info := image.Info(); info.LeftOut != nil && info.LeftOut.Incomplete.Count() > info.Measured() {
-			warn("Only %d pixels are whole, against %d that lack a few channels, so the map and its novelty are less sure.",
-				info.Measured(), info.LeftOut.Incomplete.Count())
+			warn("Only %d pixels are complete, against %d that lack a few channels, "+
+				"so the map and its novelty are less reliable.", info.Measured(), info.LeftOut.Incomplete.Count())
 		}
 	}
 	if page.IsTable(a) && len(a.Model.Steps()) == 0 {
-		warn("The columns count by their size: if their units differ, add the step standardise.")
+		warn("Columns with larger values dominate: if their units differ, add the step standardise.")
 	}
 	return warnings
 }

@@ -199,13 +199,13 @@ func TestGroupsAreTheCommandsAndFollowTheRegions(t *testing.T) {
 		m := s.drawElsewhere("rows", top, top+6)
 		want := kit.Must(study.CompareGroups(t.Context(), m, s.cubes, study.GroupOptions{Design: path}))
 		var got struct {
-			Summary, Reference string
-			Notes              []string
-			Tests              []struct{ Region, Label, Group, Fold, P, Q string }
-			Figures            []drawnFigure
+			Summary       string
+			Header, Notes []string
+			Tests         []struct{ Region, Label, Group, Fold, P, Q string }
+			Figures       []drawnFigure
 		}
 		s.get(t, target, &got)
-		said := []string{got.Summary, "Region Channel Group Over", got.Reference, "(95%) p q"}
+		said := append([]string{got.Summary}, got.Header...)
 		for _, test := range got.Tests {
 			said = append(said, test.Region, test.Label, test.Group, test.Fold, test.P, test.Q)
 		}

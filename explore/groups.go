@@ -43,8 +43,9 @@ func (r request) groups() (any, error) {
 	}
 	figures, err := drawAll(r.ctx, files, r.groupFigures(c)...)
 	return object{
-		"summary": headline(c), "notes": append([]string{}, c.Notes...), "reference": c.Groups[0],
-		"tests": leadingTests(c), "figures": figures,
+		"summary": headline(c), "notes": append([]string{}, c.Notes...),
+		"header": []string{"Region", "Channel", "Group", "Fold change vs " + c.Groups[0] + " (95% CI)", "p", "q"},
+		"tests":  leadingTests(c), "figures": figures,
 	}, err
 }
 

@@ -71,7 +71,7 @@ func (r request) correctSides(maps hyperspectral.Cubes) (err error) {
 }
 
 func (r request) meanShares(x *study.Mixture) table {
-	shares := table{Header: []string{"Mean share of"}}
+	shares := table{Header: []string{"Mean abundance of"}}
 	for _, name := range x.Names {
 		shares.Rows = append(shares.Rows, []string{name})
 	}

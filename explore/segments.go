@@ -116,7 +116,7 @@ func (r request) segmentation() (any, error) {
 
 // checksOf sets each segment against the one most like it, as the report does.
 func checksOf(found *segment.Segmentation) table {
-	checks := table{Header: []string{"", "Verdict", "Most like", "Difference", "Score", "Needed"}}
+	checks := table{Header: []string{"", "Verdict", "Most similar", "Difference", "Score", "Needed"}}
 	names := map[int]string{-1: "too few data"}
 	for _, own := range found.Segments {
 		names[own.Number] = own.Name

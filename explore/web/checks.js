@@ -23,7 +23,7 @@ function scoresOf({ noise, speckle, colours }) {
   const scores = [
     noise === null ? ["Noise share", "not known", "(these values cannot be split into two measurements)"]
       : ["Noise share", noise.toFixed(2), "(0 if a second measurement would give the same colours, and about 1 if they are chance)"],
-    ...(speckle === undefined ? [] : [["Speckle", speckle.toFixed(2), "(the share of the colour that changes from one pixel to the next)"]]),
+    ...(speckle === undefined ? [] : [["Speckle", speckle.toFixed(2), "(the fraction of the colour variance that changes from one pixel to the next)"]]),
     ["Colours", "", colours],
   ];
   return make("dl", { id: "scores" }, ...scores.flatMap(([name, value, meaning]) =>
@@ -56,7 +56,7 @@ function placeRow(model, { where, pixels, score, peak, low, high, departures }) 
  */
 function noveltyOf({ name, summary, places }, model, isOneOfSeveral) {
   const said = make("p", {}, isOneOfSeveral ? make("b", {}, `${name}: `) : "", sentence(summary));
-  const listed = places.length > 0 ? [table(["Where", "Pixels", "Score", "Channels"], places.map((place) => placeRow(model, place)))] : [];
+  const listed = places.length > 0 ? [table(["Position", "Pixels", "Score", "Main channels"], places.map((place) => placeRow(model, place)))] : [];
   return make("section", {}, said, ...listed);
 }
 
@@ -81,7 +81,7 @@ findings.follow(() => view.checks && facts(), "Scoring the novelty…", async ({
   samples.sort((a, b) => Math.sign(b.novelty.places.length) - Math.sign(a.novelty.places.length)); // those with places first
   const trust = make("div", { id: "trust" }, note("Measuring the noise share…"));
   findings.show("", trust, make("h3", {}, "What the map does not explain"),
-    note("Chance flags about 1% of the pixels. These are the strongest places that are too large, or score too high, for that."),
+    note("Chance flags about 1% of the pixels. Listed are the strongest significant clusters: those too large, or scoring too high, to be chance."),
     ...samples.map(({ novelty, model }) => noveltyOf(novelty, model, isSeveral)), links(isSeveral ? "all clusters (CSV) of" : "", ...files));
   draw();
   const /** @type {Checks} */ checks = await get("checks", { model: ids[0] }, outdated);

@@ -12,18 +12,18 @@ import { channelView } from "./spectra.js";
 /**
  * @typedef {"group" | "batch"} Column
  * @typedef {{region: string, channel: number, label: string, group: string, fold: string, p: string, q: string, isDiscovery: boolean}} Test
- * @typedef {{summary: string, notes: string[], reference: string, tests: Test[], figures: Drawn[]}} Groups
+ * @typedef {{summary: string, notes: string[], header: string[], tests: Test[], figures: Drawn[]}} Groups
  */
 
 const COLUMNS = /** @type {const} */ (["group", "batch"]);
 const ADVICE = [
   "Give each sample a group, or load a design, and press Test. The sample is the replicate, so each group needs two or more.",
-  "A sample with no group is left out. A batch is a day, slide or animal that several samples share.",
+  "A sample with no group is excluded. A batch is a day, slide or animal that several samples share.",
 ];
 
 const design = make("div", { className: "sideways" });
 const suggestions = make("datalist", { id: "design-words" });
-const reference = make("select", { id: "reference", title: "The group that the others are set against" });
+const reference = make("select", { id: "reference", title: "The group that the others are compared with" });
 const within = make("select", { id: "tested-in", title: "Testing fewer regions gains power" });
 const raw = make("input", { id: "raw-means", type: "checkbox" });
 const file = make("input", { id: "design-file", type: "file", accept: ".csv,.tsv,.txt", hidden: true });
@@ -121,8 +121,8 @@ findings.follow(() => view.dialog === "grouping" && facts(), "Testing…", async
   const /** @type {Groups} */ result = await get("groups", query, outdated);
   const link = linker("groups", query);
   findings.show(sentence(result.summary), ...warnings(result.notes),
-    table(["Region", "Channel", "Group", `Over ${result.reference} (95%)`, "p", "q"], result.tests.map(testRow), "tests"),
-    links(link("groups.csv", "Channels (CSV)"), link("group-shares.csv", "Shares (CSV)"), link("groups.json", "Summary (JSON)"), link("design.csv", "Design (CSV)")),
+    table(result.header, result.tests.map(testRow), "tests"),
+    links(link("groups.csv", "Channels (CSV)"), link("group-shares.csv", "Fractions (CSV)"), link("groups.json", "Summary (JSON)"), link("design.csv", "Design (CSV)")),
     ...result.figures.map((drawn) => figure(drawn, link)));
 });
 

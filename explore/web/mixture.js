@@ -23,8 +23,8 @@ function facts() {
   return { query, versions: regions.map(({ version }) => version) };
 }
 
-const title = "Take the mean spectra of two or more ticked regions as pure";
-const controls = [make("label", {}, "Materials", count), make("label", { title }, fromRegions, "From the ticked regions")];
+const title = "Take the mean spectra of two or more ticked regions as endmembers";
+const controls = [make("label", {}, "Endmembers", count), make("label", { title }, fromRegions, "From the ticked regions")];
 addDialog("unmixing", "close-mixture", heading("Unmixing", ...controls), findings.verdict, findings.results);
 offerSamples("unmixing");
 bind(count.id, "materials");
@@ -36,7 +36,7 @@ findings.follow(() => view.dialog === "unmixing" && facts(), "Unmixing…", asyn
   const /** @type {Mixture} */ { summary, shares, figures, folder } = await get("mixture", query, outdated);
   const link = linker("mixture", query);
   const rows = (shares.rows ?? []).map((cells, i) => row([...cells, link(`${folder}abundance-${i}.tif`, "TIFF")]));
-  const files = links(link("endmembers.csv", "Endmembers (CSV)"), link(`${folder}abundances.npy`, "Abundances (NPY)"), link(`${folder}unexplained.npy`, "Unexplained (NPY)"));
+  const files = links(link("endmembers.csv", "Endmembers (CSV)"), link(`${folder}abundances.npy`, "Abundances (NPY)"), link(`${folder}unexplained.npy`, "Residual (NPY)"));
   const [spectra, ...maps] = figures.map((drawn) => figure(drawn, link));
   const pixels = make("div", {}, ...maps.slice(0, 1), table([...shares.header, "Map"], rows, "mean-shares"), files, ...maps.slice(1));
   findings.show(sentence(summary), make("div", { className: "figures" }, pixels, spectra));

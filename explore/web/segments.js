@@ -14,7 +14,7 @@ import { change, shown, state, view, watch } from "./session.js";
  */
 
 const [AUTOMATIC, MOST_SLID, MOST] = [0, 16, 64];
-const CHECKS = "Each segment is set against the one most like it, in held-out data. The difference in composition is in units of one pixel's noise, and its score in standard errors";
+const CHECKS = "Each segment is compared with the most similar one, in held-out data. The difference in composition is in units of one pixel's noise, and its score in standard errors";
 
 const slider = make("input", { id: "count-slider", type: "range", min: "1", max: String(MOST_SLID), ariaLabel: "Count" });
 const count = make("input", { id: "count", type: "number", min: "1", max: String(MOST), ariaLabel: "Count" });
