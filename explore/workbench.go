@@ -5,8 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io/fs"
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -20,6 +21,7 @@ import (
 	"github.com/somrpm/somrpm/render/chart"
 	"github.com/somrpm/somrpm/rpm"
 	"github.com/somrpm/somrpm/som"
+	"github.com/somrpm/somrpm/study"
 )
 
 // fits describes the cubes, and each model of them.
@@ -28,6 +30,10 @@ func (r request) fits() (any, error) {
 	if len(e.opts.Cubes) == 0 {
 		return nil, errNoCube
 	}
+	notes, err := e.addSaved(r.ctx, slices.Concat(e.savedRefits(), e.savedFits()))
+	if err != nil {
+		return nil, err
+	}
 	samples, fits := []object{}, []object{}
 	for i, cube := range e.opts.Cubes {
 		samples = append(samples,
@@ -35,9 +41,8 @@ func (r request) fits() (any, error) {
 	}
 	for _, d := range e.all() {
 		current := d.follow(r.ctx)
-		m := current.model
-		if ids := r.idsByCube(d, m); ids != nil && !errors.Is(current.trouble, fs.ErrNotExist) {
-			fits = append(fits, object{"ids": ids, "title": e.title(d), "settings": settingsOf(m)})
+		if ids := r.idsByCube(d, current); ids != nil && !d.isDeleted() {
+			fits = append(fits, object{"ids": ids, "title": e.title(d), "settings": settingsOf(current.model)})
 		}
 	}
 	return object{
@@ -45,12 +50,19 @@ func (r request) fits() (any, error) {
 		"kinds":   kinds.All(),
 		"fits":    fits,
 		"saved":   e.folder().Dir != "",
-		"notes":   append([]string{}, e.passedOver...),
+		"notes":   append([]string{}, notes...),
 	}, nil
 }
 
 // idsByCube follows the cubes' order, which need not be the model's. It returns nil for a model of other cubes.
-func (r request) idsByCube(d *document, m *somrpm.SOMRPMModel) (ids []string) {
+func (r request) idsByCube(d *document, current *shown) (ids []string) {
+	m := current.model
+	// The page asks every second, and matching a cube may read it.
+	known, isKnown := r.explorer.previews.ids.Load(d.id(m, 0))
+	if isKnown || current.cubes == nil {
+		ids, _ = known.([]string)
+		return ids
+	}
 	for _, cube := range r.explorer.opts.Cubes {
 		own, err := m.OwnCube(r.ctx, cube)
 		if err != nil {
@@ -59,6 +71,7 @@ func (r request) idsByCube(d *document, m *somrpm.SOMRPMModel) (ids []string) {
 		isOwn := func(image *somrpm.Image) bool { return image.Info().Name == own.Info().Name }
 		ids = append(ids, d.id(m, max(slices.IndexFunc(m.Images(), isOwn), 0)))
 	}
+	r.explorer.previews.ids.Store(d.id(m, 0), ids)
 	return ids
 }
 
@@ -68,7 +81,7 @@ type settings struct {
 	Steps    string        `json:"steps"`
 	Size     int           `json:"size"`
 	Epochs   int           `json:"epochs"`
-	Seed     uint64        `json:"seed"`
+	Seed     string        `json:"seed"` // a page's numbers cannot hold every seed
 	Rigidity float64       `json:"rigidity"`
 	Scheme   render.Scheme `json:"scheme"`
 }
@@ -77,8 +90,8 @@ func settingsOf(m *somrpm.SOMRPMModel) settings {
 	o := m.SOM.Options
 	usual, _ := somrpm.View{}.Resolve(m) // the model has been checked
 	return settings{
-		Axis: m.Info().LabelKind, Steps: steplist.Text(m.Steps()), Size: o.Rows, Epochs: o.Epochs, Seed: o.Seed,
-		Rigidity: append(m.Rigidities(), 0)[0], Scheme: usual.Scheme,
+		Axis: m.Info().LabelKind, Steps: steplist.Text(m.Steps()), Size: o.Rows, Epochs: o.Epochs,
+		Seed: strconv.FormatUint(o.Seed, 10), Rigidity: append(m.Rigidities(), 0)[0], Scheme: usual.Scheme,
 	}
 }
 
@@ -90,7 +103,11 @@ func (s settings) recipe(pixels int) (recipe somrpm.Recipe, err error) {
 			return recipe, err
 		}
 	}
-	recipe.SOM, err = som.Options{Size: s.Size, Epochs: s.Epochs, Seed: s.Seed}.Resolve(pixels)
+	seed, err := strconv.ParseUint(cmp.Or(strings.TrimSpace(s.Seed), "0"), 10, 64)
+	if err != nil {
+		return recipe, fmt.Errorf("the seed must be a whole number of up to 19 digits, not %q", s.Seed)
+	}
+	recipe.SOM, err = som.Options{Size: s.Size, Epochs: s.Epochs, Seed: seed}.Resolve(pixels)
 	return recipe, err
 }
 
@@ -100,7 +117,10 @@ func (r request) startFit() (any, error) {
 		return nil, errNoCube
 	}
 	var chosen settings
-	if err := json.NewDecoder(r.body).Decode(&chosen); err != nil {
+	err := json.NewDecoder(r.body).Decode(&chosen)
+	if wrong, isWrong := errors.AsType[*json.UnmarshalTypeError](err); isWrong {
+		return nil, fmt.Errorf("the %s cannot be %s", wrong.Field, strings.TrimPrefix(wrong.Value, "number "))
+	} else if err != nil {
 		return nil, err
 	}
 	pixels := 0
@@ -112,22 +132,37 @@ func (r request) startFit() (any, error) {
 		return nil, err
 	}
 	recipe.KeepOutliers = e.opts.KeepOutliers
-	fit := func(ctx context.Context, progress func(som.Progress)) (*somrpm.SOMRPMModel, string, error) {
+	return nil, e.start(recipe.SOM, false, 0, func(ctx context.Context, progress func(som.Progress)) (fitted, error) {
 		recipe.SOM.Progress = progress
-		if e.folder().Dir == "" {
-			m, err := somrpm.FitTogether(ctx, cubes, recipe)
-			if err == nil {
-				_, err = novelty.LearnTogether(ctx, m, cubes)
-			}
-			return m, "", err
+		result, path, err := e.fit(ctx, recipe)
+		if err != nil {
+			return fitted{}, err
 		}
-		return e.saveFit(ctx, recipe)
-	}
-	return nil, e.start(recipe.SOM, false, 0, fit)
+		return fitted{result.Model, path, warningsOf(result)}, nil
+	})
 }
 
-// previews keep each cube's total image and mean spectrum.
+// fit returns no path if fits stay in memory.
+func (e *Explorer) fit(ctx context.Context, recipe somrpm.Recipe) (_ *study.Assessment, path string, _ error) {
+	if e.folder().Dir != "" {
+		return e.saveFit(ctx, recipe)
+	}
+	m, err := somrpm.FitTogether(ctx, e.opts.Cubes, recipe)
+	if err != nil {
+		return nil, "", err
+	}
+	scores, err := novelty.LearnTogether(ctx, m, e.opts.Cubes)
+	if err != nil {
+		return nil, "", err
+	}
+	result, err := study.Assess(ctx, m, e.opts.Cubes, scores...)
+	return result, "", err
+}
+
+// previews keep each cube's total image and mean spectrum, and each model's ids in the cubes' order.
 type previews struct {
+	ids sync.Map
+
 	mu    sync.Mutex
 	known map[int]object
 }

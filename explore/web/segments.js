@@ -1,48 +1,96 @@
-// The dialog that segments the model, and lists the segments' markers.
+// The dialog that tries counts of segments, shows the evidence and the markers of each, and keeps one.
 
-import { download, get, svgAddress } from "./api.js";
-import { button, element, input, make, messageOf, say, task } from "./page.js";
-/** @import {Segments} from "./api.js" */
-/** @import {Session} from "./session.js" */
+import { get, pngAddress, svgAddress } from "./api.js";
+import { edit, isWaiting } from "./edits.js";
+import { button, make, shaped } from "./page.js";
+import { addDialog, Findings, heading, linker, links, note, offerSamples, regionsVersion, row, sentence, table } from "./results.js";
+import { change, shown, state, view, watch } from "./session.js";
+/** @import {Query} from "./api.js" */
+/** @import {Table} from "./results.js" */
 
-const dialog = element("segmenting", HTMLDialogElement);
-const findings = element("segments-findings", HTMLElement);
+/**
+ * @typedef {{summary: string, count: number, png: string, colours: Record<string, string>, checks: Table, evidence?: string}} Segmentation
+ * @typedef {Table & {heldOut: string, figures: string[] | null}} Markers
+ */
 
-/** @param {Session} session */
-async function describe({ state, view }) {
-  const hasSegments = Object.keys(state?.segments ?? {}).length > 0;
-  findings.hidden = button("markers").hidden = true;
-  if (!hasSegments) return say("segments-verdict", "Segmenting groups the neurons into phases, and keeps each as a region. Leave the count empty to have it chosen.");
-  if (!state?.hasCube) return say("segments-verdict", "The segments are among the regions. Their markers need the cube.");
-  say("segments-verdict", "Finding the markers…");
-  const /** @type {Segments} */ { summary, header, rows, figures } = await get("segments", { model: view.model });
-  say("segments-verdict", `${summary}. Each is now a region, to rename, merge or compare. A marker's d is how many standard deviations it lies above the other pixels.`);
-  element("segments-table", HTMLElement).replaceChildren(make("tr", {}, ...header.map((cell) => make("th", {}, cell))),
-    ...rows.map((row) => make("tr", {}, ...row.map((cell) => make("td", {}, cell)))));
-  element("segments-figures", HTMLElement).replaceChildren(...(figures ?? []).map((svg) => make("img", { src: svgAddress(svg), alt: "A chart of the segments" })));
-  findings.hidden = button("markers").hidden = false;
+const [AUTOMATIC, MOST_SLID, MOST] = [0, 16, 64];
+const CHECKS = "Each segment is compared with the most similar one, in held-out data. The difference in composition is in units of one pixel's noise, and its score in standard errors";
+
+const slider = make("input", { id: "count-slider", type: "range", min: "1", max: String(MOST_SLID), ariaLabel: "Count" });
+const count = make("input", { id: "count", type: "number", min: "1", max: String(MOST), ariaLabel: "Count" });
+const automatic = make("button", { id: "automatic", title: "Find the materials that held-out data confirm" }, "Automatic");
+const keep = make("button", { id: "segment", className: "primary", title: "Save these in the model, in place of its segments" });
+const findings = new Findings();
+/** How many segments the last answer had. */
+let found = 1;
+
+/** The count that is being tried, or null while the model's own segments are on show. */
+const tried = () => view.count ?? (Object.keys(state.segments).length > 0 ? null : AUTOMATIC);
+
+function drawControls() {
+  slider.valueAsNumber = view.count || found;
+  count.placeholder = String(found);
+  if (document.activeElement !== count) count.value = view.count ? String(view.count) : "";
+  automatic.disabled = tried() === AUTOMATIC;
+  keep.disabled = tried() === null || isWaiting("segment");
+  keep.textContent = tried() === null ? "Kept as regions" : "Keep as regions";
+}
+
+/** @param {Segmentation} segmentation */
+function evidenceOf({ png, colours, checks, evidence }) {
+  const sides = state.samples.find(({ id }) => id === state.id)?.pixelSides[shown().axis] ?? [0, 0];
+  const picture = shaped(make("img", { src: pngAddress(png), alt: "The map of the segments" }), sides);
+  const rows = (checks.rows ?? []).map(([name, ...cells]) => {
+    const swatch = make("i", {});
+    swatch.style.background = colours[name];
+    return row([make("span", {}, swatch, name), ...cells]);
+  });
+  return make("div", { id: "segments-evidence" }, make("div", { id: "segments-map" }, picture),
+    Object.assign(table(checks.header, rows, "segments-checks"), { title: CHECKS }),
+    ...(evidence ? [make("img", { src: svgAddress(evidence), alt: "The evidence for the count" })] : []));
 }
 
 /**
- * @param {Session} session
- * @param {(count: number) => Promise<unknown>} segment Given 0 to have the count chosen.
+ * @param {Markers} markers
+ * @param {Query} query
  */
-export function watchSegments(session, segment) {
-  /** @param {() => Promise<unknown>} work */
-  const attempt = (work) => task(() => work().catch((error) => say("segments-verdict", messageOf(error))));
-  button("segments").onclick = () => {
-    dialog.showModal();
-    attempt(() => describe(session));
-  };
-  button("segment").onclick = () => attempt(async () => {
-    if (!input("count").reportValidity()) return;
-    say("segments-verdict", "Segmenting…");
-    await segment(Number(input("count").value));
-    await describe(session);
-  });
-  input("count").onkeydown = ({ key }) => {
-    if (key === "Enter") button("segment").click();
-  };
-  button("markers").onclick = () => attempt(() => download({ model: session.view.model, file: "markers.csv" }));
-  button("close-segments").onclick = () => dialog.close();
+function markersOf({ header, rows, heldOut, figures }, query) {
+  const confirmed = heldOut ? ` Markers are listed only if held-out data (${heldOut}) confirm them.` : "";
+  const listing = make("div", {}, table(header, (rows ?? []).map(row), "segments-table"),
+    note(`A marker's d is how many standard deviations it lies above the other segments' pixels.${confirmed}`),
+    links(linker("download", query)("markers.csv", "Markers (CSV)")));
+  return [listing, ...(figures ?? []).map((svg) => make("figure", {}, make("img", { src: svgAddress(svg), alt: "A chart of the markers" })))];
 }
+
+function facts() {
+  const [{ model, axis, index }, wanted] = [shown(), tried()];
+  return { query: { model, axis, index, ...(wanted !== null && { count: wanted }) }, version: regionsVersion() };
+}
+
+addDialog("segmenting", "close-segments", heading("Segments", make("label", {}, "Count", slider, count), automatic, keep), findings.verdict, findings.results);
+offerSamples("segmenting");
+watch(drawControls);
+findings.follow(() => view.dialog === "segmenting" && facts(), "Segmenting…", async ({ query }, outdated) => {
+  const /** @type {Segmentation} */ result = await get("segmentation", query, outdated);
+  found = result.count;
+  drawControls();
+  const markers = make("div", { className: "abreast" }, note(state.hasCube ? "Finding the markers…" : "Markers need the cube: start the explorer with it."));
+  const standing = "count" in query ? "These are not kept yet." : "Each is a region, to rename, merge or compare.";
+  findings.show(`${sentence(result.summary)} ${standing}`, evidenceOf(result), markers);
+  if (state.hasCube) markers.replaceChildren(...markersOf(await get("segments", query, outdated), query));
+});
+
+button("segments").onclick = () => change({ dialog: "segmenting", count: null });
+slider.oninput = () => change({ count: slider.valueAsNumber });
+count.oninput = () => count.validity.valid && change({ count: Number(count.value) });
+count.onblur = drawControls;
+count.onkeydown = ({ key }) => {
+  if (key === "Enter" && count.reportValidity()) keep.click();
+};
+automatic.onclick = () => change({ count: AUTOMATIC });
+keep.onclick = async () => {
+  const kept = view.count;
+  const refusal = await edit("segment", { count: kept ?? AUTOMATIC });
+  if (refusal) findings.say(sentence(refusal), true);
+  else change({ layer: "segments", count: view.count === kept ? null : view.count });
+};
