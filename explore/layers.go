@@ -133,7 +133,8 @@ func (r request) figure() (*chart.Figure, error) {
 	for _, sample := range r.figureSamples() {
 		own := images[sample]
 		if title := r.query.Get("title"); title != "" {
-			own[len(own)-1].Title, own[len(own)-1].Treatment = title, ""
+			last := &own[len(own)-1]
+			last.Sample, last.Title, last.Treatment = "", title, ""
 		}
 		shown = append(shown, own...)
 	}
