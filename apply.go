@@ -109,6 +109,7 @@ func (m *SOMRPMModel) place(ctx context.Context, cube *hyperspectral.Cube) error
 	if err != nil {
 		return err
 	}
+	m.resized = nil
 	m.SOM, m.mapped = &placed, newMapping(ctx, &placed, cube.Steps(), []modelfile.Image{image})
 	return nil
 }

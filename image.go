@@ -11,6 +11,7 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/cubeinfo"
 	"github.com/somrpm/somrpm/internal/modelfile"
+	"github.com/somrpm/somrpm/internal/pixelgrid"
 	"github.com/somrpm/somrpm/roi"
 )
 
@@ -156,3 +157,23 @@ func (p pickedRows) Dims() (rows, cols int) { return len(p.rows), p.from.RawMatr
 func (p pickedRows) At(i, j int) float64 { return p.from.At(int(p.rows[i]), j) }
 
 func (p pickedRows) T() mat.Matrix { return mat.Transpose{Matrix: p} }
+
+// WithPixelSize returns a copy of a model whose images have the pixel sides that a Reading gives, so that its
+// figures have the right scale bars and proportions. If the Reading gives none, it returns the model itself.
+func WithPixelSize(m *SOMRPMModel, r hyperspectral.Reading) (*SOMRPMModel, error) {
+	sides := pixelgrid.Sides{Width: r.PixelSize, Height: r.PixelHeight, Depth: r.PixelDepth}
+	if err := m.Check(); err != nil || sides == (pixelgrid.Sides{}) {
+		return m, err
+	}
+	copied := m.snapshot()
+	copied.resized = nil
+	for _, own := range m.images() {
+		image := &mappedImage{Image: own.Image, first: own.first}
+		sides.Replace(&image.Info.PixelSize, &image.Info.PixelHeight, &image.Info.PixelDepth)
+		if err := image.Info.Check(); err != nil {
+			return nil, err
+		}
+		copied.resized = append(copied.resized, image)
+	}
+	return copied, nil
+}

@@ -45,7 +45,8 @@ type SOMRPMModel struct { //nolint:revive // the name under which the method is 
 	Segmentation *segment.Segmentation
 
 	// A change replaces these, and never writes to what they refer to.
-	mapped        *mapping // nil for a model that is composed by hand
+	mapped        *mapping       // nil for a model that is composed by hand
+	resized       []*mappedImage // if set, they take the place of mapped's images
 	firstRigidity *float64
 	regions       []*roi.Region // by name
 	lastRegionID  int
@@ -157,6 +158,9 @@ func (m *SOMRPMModel) fingerprint() string {
 func (m *SOMRPMModel) images() []*mappedImage {
 	if m == nil || m.mapped == nil {
 		return nil
+	}
+	if m.resized != nil {
+		return m.resized
 	}
 	return m.mapped.images
 }

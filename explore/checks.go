@@ -27,7 +27,7 @@ func (r request) checks() (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	described := object{"colours": a.Fidelity.String(), "noise": a.Noise, "warnings": warningsOf(a)}
+	described := object{"colours": a.Fidelity.String(), "noise": a.Noise, "warnings": page.Cautions(a)}
 	if !page.IsTable(a) {
 		described["speckle"] = a.Speckle
 	}
@@ -69,34 +69,6 @@ func (r request) noveltyMaps() ([]*novelty.Map, error) {
 		}
 		return maps, err
 	}, r.model.Novelty)
-}
-
-// warningsOf returns those that the command gives after a fit.
-func warningsOf(a *study.Assessment) []string {
-	warnings := append([]string{}, page.Warnings(a)...)
-	warn := func(format string, args ...any) {
-		if warning := fmt.Sprintf(format, args...); !slices.Contains(warnings, warning) {
-			warnings = append(warnings, warning)
-		}
-	}
-	for _, image := range a.Images {
-		if change := page.BrightnessChange(image.Novelty); change != "" {
-			warn("%s.", change)
-		}
-		if image.Novelty.ByDistance {
-			warn("The model has no record of its noise, so novelty is by distance alone; refit for a noise-scaled score.")
-		} else if a.Model.Origin.Applied && a.Model.Novelty.Exposure == nil {
-			warn("The model has no record of its brightness, so novelty ignores gain; refit to check that.")
-		}
-		if info := image.Info(); info.LeftOut != nil && info.LeftOut.Incomplete.Count() > info.Measured() {
-			warn("Only %d pixels are complete, against %d that lack a few channels, "+
-				"so the map and its novelty are less reliable.", info.Measured(), info.LeftOut.Incomplete.Count())
-		}
-	}
-	if page.IsTable(a) && len(a.Model.Steps()) == 0 {
-		warn("Columns with larger values dominate: if their units differ, add the step standardise.")
-	}
-	return warnings
 }
 
 // A place is a cluster of unusual pixels that chance does not explain.

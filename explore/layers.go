@@ -48,8 +48,6 @@ func (r request) figureOptions() (opts report.FigureOptions, err error) {
 		return opts, errNoCube
 	}
 	opts = report.FigureOptions{Layers: []report.Layer{layer}, Cubes: r.cubes, Denoised: r.query.Get("denoised") == "true"}
-	given := r.explorer.opts.Sources.Reading
-	opts.PixelSize, opts.PixelHeight, opts.PixelDepth = given.PixelSize, given.PixelHeight, given.PixelDepth
 	opts.View, _, err = r.view()
 	return opts, err
 }

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/somrpm/somrpm/hyperspectral"
-	"github.com/somrpm/somrpm/internal/readings"
 	"github.com/somrpm/somrpm/report"
 	"github.com/somrpm/somrpm/study"
 )
@@ -52,22 +50,8 @@ func (r request) unmix() (*study.Mixture, error) {
 		version = regionsVersion(r.model)
 	}
 	return recall(r, &r.explorer.findings.mixture, func() (*study.Mixture, error) {
-		x, err := study.Unmix(r.ctx, r.model, opts, r.cubes...)
-		if err != nil {
-			return nil, err
-		}
-		return x, errors.Join(r.correctSides(x.Shares), r.correctSides(x.Unexplained))
+		return study.Unmix(r.ctx, r.model, opts, r.cubes...)
 	}, opts, version)
-}
-
-// correctSides gives some maps the pixel sides that the explorer was started with, if any.
-func (r request) correctSides(maps hyperspectral.Cubes) (err error) {
-	sides := r.explorer.opts.Sources.Reading
-	sides.LabelList, sides.LabelKind = nil, "" // a map's channels are not the cube's
-	for i := 0; i < len(maps) && err == nil; i++ {
-		maps[i], err = maps[i].WithInfo(readings.Override(sides, maps[i].Info()))
-	}
-	return err
 }
 
 func (r request) meanShares(x *study.Mixture) table {

@@ -44,13 +44,14 @@ func serveVolume(t *testing.T) servedVolume {
 		return min((at[0]+2*at[1]+4*at[2])/17, 2)
 	})}
 	dir := t.TempDir()
+	// The fit has a wrong size, which the explorer is told to correct.
 	reading := hyperspectral.Reading{PixelSize: voxelWidth, PixelHeight: voxelHeight, PixelDepth: voxelDepth}
-	cube := kit.Must(cubefile.Path(v.Save(dir)).Open(t.Context(), reading))
+	cube := kit.Must(cubefile.Path(v.Save(dir)).Open(t.Context(), hyperspectral.Reading{PixelSize: 10 * voxelWidth}))
 	model, path := kit.Must(
 		somrpm.Fit(t.Context(), cube, somrpm.Recipe{SOM: som.Options{Size: 4, Epochs: 8}}),
 	), dir+"/model.npz"
 	kit.Check(model.Save(path))
-	explorer := kit.Must(explore.New(t.Context(), model, explore.Options{Path: path, Cube: cube}))
+	explorer := kit.Must(explore.New(t.Context(), model, explore.Options{Path: path, Cube: cube, Sources: somrpm.Sources{Reading: reading}}))
 	t.Cleanup(func() {
 		explorer.Close()
 		cube.Close()
@@ -347,11 +348,9 @@ func TestSegmentsAgreeWhereverTheyAreServed(t *testing.T) {
 	)
 	v.wantMap(t, figure.Panels(1)[0].Picture, 1, palette)
 
-	markers, report := kit.ParseCSV(
-		v.download(t, "markers.csv", "markers.csv"),
-	), kit.ParsePage(
-		v.download(t, "report.html", "report.html"),
-	)
+	markers := kit.ParseCSV(v.download(t, "markers.csv", "markers.csv"))
+	report := kit.ParsePage(v.download(t, "report.html", "report.html"))
+	kit.ParseFigure(t, "the report's map", report.Figures[0]).Panels(3)[0].WantSides(voxelWidth, voxelHeight)
 	for _, row := range described.Rows {
 		var own, rest [][]float64
 		for pixel, spectrum := range v.Spectra {

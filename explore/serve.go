@@ -128,7 +128,10 @@ func (e *Explorer) answer(r *http.Request, endpoint string) (file, error) {
 	if id != "" && id != d.id(call.model, call.sample) && endpoint != "GET state" {
 		return file{}, errReplaced
 	}
-	call.image = current.model.Images()[call.sample]
+	if call.model, err = somrpm.WithPixelSize(call.model, e.opts.Sources.Reading); err != nil {
+		return file{}, err
+	}
+	call.image = call.model.Images()[call.sample]
 	if current.cubes != nil {
 		call.cube = current.cubes[call.sample]
 	}

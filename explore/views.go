@@ -9,7 +9,6 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/cubeinfo"
 	"github.com/somrpm/somrpm/internal/masks"
-	"github.com/somrpm/somrpm/internal/readings"
 	"github.com/somrpm/somrpm/internal/regions"
 	"github.com/somrpm/somrpm/internal/slicing"
 	"github.com/somrpm/somrpm/internal/somcell"
@@ -50,18 +49,13 @@ func (r request) state() (any, error) {
 	return object{
 		"id": d.id(m, r.sample), "models": r.menu(), "samples": r.samples(), "name": info.Name, "summary": m.SOM.String(),
 		"shape": info.Shape, "measured": cmp.Or(masks.Placed(info).Count(), info.Shape.Pixels()),
-		"pixelSides": r.sides(r.image), "word": cubeinfo.ChannelWord(info), "fullCell": somcell.FullCount(counts),
+		"pixelSides": sidesOf(info), "word": cubeinfo.ChannelWord(info), "fullCell": somcell.FullCount(counts),
 		"segments": legendOf(study.Kept(m)), "segmentsVersion": regions.Digest(m.Segmentation),
 		"rigidities": append([]float64{}, m.Rigidities()...), "scheme": usual.Scheme,
 		"outline": somcell.Outline(lattice), "centres": centres, "counts": counts,
 		"regions": described, "hasCube": r.cube != nil, "saved": d.path != "", "trouble": trouble,
 		"undo": describeLast(h.done), "redo": describeLast(h.undone), "without": append([]string{}, m.Origin.Without...),
 	}, nil
-}
-
-// sides are those that the explorer was started with, or else the image's own.
-func (r request) sides(image *somrpm.Image) map[hyperspectral.Axis][2]float64 {
-	return sidesOf(readings.Override(r.explorer.opts.Sources.Reading, image.Info()))
 }
 
 func sidesOf(cube hyperspectral.Info) map[hyperspectral.Axis][2]float64 {
@@ -95,7 +89,7 @@ func (r request) samples() (samples []object) {
 	for i, image := range r.model.Images() {
 		samples = append(
 			samples,
-			object{"id": r.document.id(r.model, i), "title": image.Name(), "pixelSides": r.sides(image)},
+			object{"id": r.document.id(r.model, i), "title": image.Name(), "pixelSides": sidesOf(image.Info())},
 		)
 	}
 	return samples

@@ -15,6 +15,7 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/cubeinfo"
 	"github.com/somrpm/somrpm/internal/kinds"
+	"github.com/somrpm/somrpm/internal/page"
 	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/novelty"
 	"github.com/somrpm/somrpm/render"
@@ -138,7 +139,7 @@ func (r request) startFit() (any, error) {
 		if err != nil {
 			return fitted{}, err
 		}
-		return fitted{result.Model, path, warningsOf(result)}, nil
+		return fitted{result.Model, path, page.Cautions(result)}, nil
 	})
 }
 

@@ -12,7 +12,6 @@ import (
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/ions"
 	"github.com/somrpm/somrpm/internal/modelfile"
-	"github.com/somrpm/somrpm/internal/readings"
 	"github.com/somrpm/somrpm/internal/sheet"
 	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/novelty"
@@ -79,10 +78,6 @@ type FigureOptions struct {
 	// Title replaces that of the similarity map.
 	Title string      `json:"title,omitempty"`
 	Print chart.Print `json:"print,omitzero"`
-	// PixelSize, PixelHeight and PixelDepth, in metres, replace those of the model's images, as in a Reading.
-	PixelSize   float64 `json:"pixel_size,omitempty"`
-	PixelHeight float64 `json:"pixel_height,omitempty"`
-	PixelDepth  float64 `json:"pixel_depth,omitempty"`
 	// Components are channels whose planes to draw, counted after preprocessing.
 	Components []int `json:"components,omitempty"`
 }
@@ -118,9 +113,7 @@ func (o FigureOptions) dressed(shown chart.Image, m *somrpm.SOMRPMModel, name st
 	if shown.Scale == nil && shown.Legend == nil && o.Title != "" {
 		shown.Sample, shown.Title = "", o.Title
 	}
-	sides := hyperspectral.Reading{PixelSize: o.PixelSize, PixelHeight: o.PixelHeight, PixelDepth: o.PixelDepth}
-	shown.Info = readings.Override(sides, shown.Info)
-	return shown.InRamp(o.Ramp), shown.Info.Check()
+	return shown.InRamp(o.Ramp), nil
 }
 
 // Images returns each of the Layers, for each of a model's images. An ion, or the total, has one scale in all.

@@ -62,30 +62,10 @@ func (o *output) writePeaks(cmd *cobra.Command, picked *peaks.Picked) error {
 func (o *output) sayResult(cmd *cobra.Command, result *study.Assessment) {
 	say(cmd, "%v", result)
 	for _, image := range result.Images {
-		info := image.Info()
-		sayChoices(cmd, info)
-		if change := page.BrightnessChange(image.Novelty); change != "" {
-			say(cmd, "%s", change)
-		}
-		if image.Novelty.ByDistance {
-			say(cmd, "The model has no record of its noise, so novelty is by distance alone; refit for a noise-scaled score")
-		} else if m := result.Model; m.Origin.Applied && m.Novelty.Exposure == nil {
-			say(cmd, "The model has no record of its brightness, so novelty ignores gain; refit to check that")
-		}
-		if incomplete := info.LeftOut.Incomplete.Count(); incomplete > info.Measured() {
-			say(
-				cmd,
-				"Only %d pixels are complete, against %d that lack a few channels, so the map and its novelty are less reliable",
-				info.Measured(),
-				incomplete,
-			)
-		}
+		sayChoices(cmd, image.Info())
 	}
-	for _, warning := range page.Warnings(result) {
+	for _, warning := range page.Cautions(result) {
 		say(cmd, "%s", strings.ReplaceAll(strings.TrimSuffix(warning, "."), "the step ", "--preprocess "))
-	}
-	if page.IsTable(result) && len(result.Model.Steps()) == 0 {
-		say(cmd, "Columns with larger values dominate: if their units differ, add --preprocess standardise")
 	}
 	say(cmd, "Wrote %s; start with its report.html", o.Dir)
 }

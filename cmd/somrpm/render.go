@@ -97,7 +97,9 @@ func (r *renderer) run(cmd *cobra.Command, path string) error {
 	if err != nil {
 		return err
 	}
-	r.opts.PixelSize, r.opts.PixelHeight, r.opts.PixelDepth = how.PixelSize, how.PixelHeight, how.PixelDepth
+	if m, err = somrpm.WithPixelSize(m, how); err != nil {
+		return err
+	}
 	r.output.Model = path
 	if err := r.findLayers(cmd, m.Info()); err != nil {
 		return err

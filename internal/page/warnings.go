@@ -2,6 +2,7 @@ package page
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/steplist"
@@ -44,6 +45,34 @@ func Warnings(a *study.Assessment) (warnings []string) {
 			remedy += ". To give similar tissue similar colours, try the step level"
 		}
 		say("The colours mostly tell which sample a pixel is from (%.0f%% of their variance): %s.", 100*a.Sample, remedy)
+	}
+	return warnings
+}
+
+// Cautions are the Warnings, and whatever else limits a fit. It is never nil.
+func Cautions(a *study.Assessment) []string {
+	warnings := append([]string{}, Warnings(a)...)
+	warn := func(format string, args ...any) {
+		if warning := fmt.Sprintf(format, args...); !slices.Contains(warnings, warning) {
+			warnings = append(warnings, warning)
+		}
+	}
+	for _, image := range a.Images {
+		if change := BrightnessChange(image.Novelty); change != "" {
+			warn("%s.", change)
+		}
+		if image.Novelty.ByDistance {
+			warn("The model has no record of its noise, so novelty is by distance alone; refit for a noise-scaled score.")
+		} else if a.Model.Origin.Applied && a.Model.Novelty.Exposure == nil {
+			warn("The model has no record of its brightness, so novelty ignores gain; refit to check that.")
+		}
+		if info := image.Info(); info.LeftOut != nil && info.LeftOut.Incomplete.Count() > info.Measured() {
+			warn("Only %d pixels are complete, against %d that lack a few channels, "+
+				"so the map and its novelty are less reliable.", info.Measured(), info.LeftOut.Incomplete.Count())
+		}
+	}
+	if IsTable(a) && len(a.Model.Steps()) == 0 {
+		warn("Columns with larger values dominate: if their units differ, add the step standardise.")
 	}
 	return warnings
 }

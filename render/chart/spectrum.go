@@ -23,10 +23,15 @@ import (
 // own scale, and tables of peaks as sticks on one scale. A paler mark rises one standard deviation further.
 func Spectra(spectra ...*roi.Spectrum) (*Figure, error) {
 	title := "Mean (pale: + 1 SD)"
-	if !slices.ContainsFunc(spectra, func(s *roi.Spectrum) bool { return s == nil || s.Pixels > 0 }) {
+	if areEndmembers(spectra) {
 		title = "Intensity"
 	}
 	return chartSpectra(spectra, axis{title: title}, func(v float64) float64 { return v })
+}
+
+// areEndmembers reports whether no spectrum is a mean of pixels.
+func areEndmembers(spectra []*roi.Spectrum) bool {
+	return !slices.ContainsFunc(spectra, func(s *roi.Spectrum) bool { return s == nil || s.Pixels > 0 })
 }
 
 // LogSpectra is Spectra on a logarithmic axis of up to six decades.
@@ -62,7 +67,8 @@ func chartSpectra(spectra []*roi.Spectrum, y axis, height func(float64) float64)
 	}
 	var plots []*plot
 	isContinuous := spectral.IsContinuous(spectra[0].Labels, spectra[0].Mean)
-	hasOwnScale := isContinuous && y.names == nil // so that neither another curve nor a wide spread flattens its bands
+	// On its own scale, neither another spectrum nor a wide spread flattens a curve's bands, or an endmember's peaks.
+	hasOwnScale := (isContinuous || areEndmembers(spectra)) && y.names == nil
 	for i, s := range spectra {
 		p := &plot{title: s.Name}
 		if s.Pixels > 0 {

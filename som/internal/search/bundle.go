@@ -99,12 +99,13 @@ func (s *Searcher) narrow(w *worker, b *bundle, samples []int32) (rows *kernel.R
 		count, square := rows.Append(row.Index, row.Values, s.frame.centre, s.frame.scale)
 		e := &b.entries[i]
 		e.square, e.length = float32(square), float32(math.Sqrt(square))
-		if isEmpty || count == 0 {
+		switch {
+		case isEmpty || count == 0:
 			e.kind = atGround
-		} else if !(square <= longestSquare) {
-			e.kind = tooLong
-		} else {
+		case square <= longestSquare:
 			e.kind = ordinary
+		default: // or not a number
+			e.kind = tooLong
 		}
 		fullest, values = max(fullest, count), values+count
 	}
