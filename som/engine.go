@@ -34,7 +34,7 @@ type cpuEngine struct {
 	neurons int
 
 	bmu, summed []int32  // each sample's BMU, and the neuron whose sum has it
-	moves       [][]move // for each stretch of the samples, those that differ
+	moves       [][]move // for each stretch of a wave of samples, those that differ
 	sums        kernel.Matrix
 	counts      []float64
 	peaks       []float64 // the largest squared length of each sum since it was last empty
@@ -45,6 +45,7 @@ type move struct{ sample, from, to int32 }
 const (
 	unassigned     = -1
 	stretchSamples = 1 << 13
+	waveSamples    = 32 * stretchSamples // whose moves are listed at a time
 	fetchedValues  = 1 << 12
 )
 
@@ -54,15 +55,24 @@ func (e *cpuEngine) Accumulate(ctx context.Context) (sums kernel.Matrix, counts 
 	if e.summed == nil {
 		n := e.samples.Rows
 		e.summed = slices.Repeat([]int32{unassigned}, n)
-		e.moves, e.sums = make([][]move, (n-1)/stretchSamples+1), kernel.NewMatrix(e.neurons, e.samples.Cols)
+		e.moves, e.sums = make([][]move, waveSamples/stretchSamples), kernel.NewMatrix(e.neurons, e.samples.Cols)
 		e.counts, e.peaks = make([]float64, e.neurons), make([]float64, e.neurons)
 	}
 	if e.bmu, err = e.Assign(ctx); err != nil {
 		return sums, nil, err
 	}
-	traffic, err := e.findMoves(ctx)
+	for start, end := 0, 0; start < len(e.bmu) && err == nil; start = end {
+		end = start + min(waveSamples, len(e.bmu)-start)
+		err = e.moveWave(ctx, start, end)
+	}
+	return e.sums, e.counts, err
+}
+
+// moveWave brings the sums and counts up to date with the samples from start up to end.
+func (e *cpuEngine) moveWave(ctx context.Context, start, end int) error {
+	traffic, err := e.findMoves(ctx, start, end)
 	if err != nil {
-		return sums, nil, err
+		return err
 	}
 	// A part has adjacent neurons, so that most moved samples are read only once, and sums that stay in cache.
 	const cachedValues, mostParts = 1 << 15, 8
@@ -71,7 +81,7 @@ func (e *cpuEngine) Accumulate(ctx context.Context) (sums kernel.Matrix, counts 
 		parts *= min(len(e.sums.Data)/cachedValues/parts+1, mostParts)
 	}
 	bounds := balance(traffic, parts)
-	return e.sums, e.counts, e.each(ctx, len(bounds)-1, 1, func(cursor *table.Cursor, part, _ int) {
+	return e.each(ctx, len(bounds)-1, 1, func(cursor *table.Cursor, part, _ int) {
 		e.moveSamples(ctx, cursor, bounds[part], bounds[part+1])
 		origin := make([]float64, e.sums.Cols)
 		for k := bounds[part]; k < bounds[part+1]; k++ {
@@ -83,18 +93,18 @@ func (e *cpuEngine) Accumulate(ctx context.Context) (sums kernel.Matrix, counts 
 }
 
 // findMoves brings the counts up to date, and returns how many samples join or leave each neuron.
-func (e *cpuEngine) findMoves(ctx context.Context) (traffic []int, err error) {
+func (e *cpuEngine) findMoves(ctx context.Context, start, end int) (traffic []int, err error) {
 	type flow struct{ in, out int }
 	flows := make([][]flow, len(e.cursors))
-	err = parallel.Ranges(ctx, len(flows), len(e.bmu), stretchSamples, func(worker, first, last int) error {
+	e.moves = e.moves[:(end-start-1)/stretchSamples+1]
+	err = parallel.For(ctx, len(flows), len(e.moves), func(worker, stretch int) error {
 		if flows[worker] == nil {
 			flows[worker] = make([]flow, e.neurons)
 		}
-		moves, summed := e.moves[first/stretchSamples][:0], e.summed[first:last]
-		if moves == nil {
-			moves = make([]move, 0, last-first) // in the first epoch, all do
-		}
-		for i, to := range e.bmu[first:last] {
+		first := start + stretch*stretchSamples
+		summed := e.summed[first:][:min(stretchSamples, end-first)]
+		moves := slices.Grow(e.moves[stretch][:0], len(summed)) // in the first epoch, all move
+		for i, to := range e.bmu[first:][:len(summed)] {
 			from := summed[i]
 			if from == to {
 				continue
@@ -105,7 +115,7 @@ func (e *cpuEngine) findMoves(ctx context.Context) (traffic []int, err error) {
 				flows[worker][from].out++
 			}
 		}
-		e.moves[first/stretchSamples] = moves
+		e.moves[stretch] = moves
 		return nil
 	})
 	traffic = make([]int, e.neurons)
@@ -169,7 +179,7 @@ func (e *cpuEngine) dropResidue(cursor *table.Cursor, k int, origin []float64) {
 	}
 	clear(sum)
 	for i, left := 0, e.counts[k]; left > 0; i++ {
-		if int(e.bmu[i]) == k {
+		if int(e.summed[i]) == k {
 			cursor.Move(i, nil, sum)
 			left--
 		}

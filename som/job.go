@@ -102,9 +102,10 @@ func (o Options) CheckMemory(ctx context.Context, samples, channels int) error {
 
 func trainingFootprint(samples, channels, neurons, workers int) int64 {
 	n, d, m := int64(samples), int64(kernel.Padded(channels)), int64(neurons)
-	const perSample = 2*4 + 12 + 16 // its BMU, the last, and a move; then the final matches
-	const matrices = 4              // weights, sums, and the result with its means
-	return perSample*n + matrices*8*m*d + int64(workers)*2*8*m*min(d, stripWidth) + pcaFootprint(channels)
+	const perSample, perMove = 2 * 4, 12 // its BMU, and the last
+	const matrices = 4                   // weights, sums, and the result with its means
+	ofSamples := perSample*n + perMove*min(n, waveSamples)
+	return ofSamples + matrices*8*m*d + int64(workers)*2*8*m*min(d, stripWidth) + pcaFootprint(channels)
 }
 
 // each is parallel.Ranges with a cursor for each worker.

@@ -103,12 +103,14 @@ func (j *job) train(ctx context.Context, opts Options, restart int) (*Model, err
 	}
 
 	m.Codebook = Codebook{j.lattice, weights.Dense()}
+	if m.Means, err = j.means(ctx, weights); err != nil {
+		return nil, err
+	}
 	if m.Placement, err = j.place(ctx, nil); err != nil {
 		return nil, err
 	}
 	m.Reach = percentile99(m.Distances)
-	m.Means, err = j.means(ctx, weights)
-	return m, err
+	return m, nil
 }
 
 // means takes the weights that the engine has.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/somrpm/somrpm/hyperspectral"
@@ -80,6 +81,22 @@ func TestEveryEpochEqualsTheNaiveOne(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestMeansOfMoreSamplesThanAWave(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it has many samples")
+	}
+	const samples, channels = 2*waveSamples + stretchSamples + 5, 2
+	data := testkit.Mixtures(testkit.Rand(1), samples, channels)
+	m := testkit.Must(Train(t.Context(), Matrix(data), Options{Size: 3, Epochs: 3}))
+	want, counts := mat.NewDense(m.Lattice.Len(), channels, nil), make([]float64, m.Lattice.Len())
+	for i, k := range m.BMU {
+		counts[k]++
+		floats.Add(want.RawRowView(int(k)), data.RawRowView(i))
+	}
+	want.Apply(func(k, _ int, sum float64) float64 { return sum / counts[k] }, want)
+	testkit.WantMatrix(t, "the means", m.Means, want, 1e-9)
 }
 
 // leastMemory returns the smallest limit under which a job starts.

@@ -45,10 +45,11 @@ const (
 	termCount
 )
 
+// ledgerBytes is what a ledger takes beyond the room for all the samples' Matches, for which it makes way.
 func ledgerBytes(samples, neurons int) int64 {
 	const outcomeWords = 64
-	groups := blocksOf(neurons)
-	return 4 * int64(blocksOf(samples)) * int64(groups*kernel.Lanes+mostCentred+termCount+8+outcomeWords)
+	blockWords := blocksOf(neurons)*kernel.Lanes + mostCentred + termCount + 8 + outcomeWords
+	return max(4*int64(blocksOf(samples))*int64(blockWords)-matchBytes*int64(samples), 0)
 }
 
 // mostCentred is how many coordinates a ball's centre has. Further ones are near zero, and are left to its radius.

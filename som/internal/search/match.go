@@ -16,12 +16,17 @@ type Matches struct {
 	Distance      []float64
 }
 
+const matchBytes = 4 + 4 + 8
+
 func (m Matches) set(place int, found match) {
 	m.First[place], m.Second[place], m.Distance[place] = found.first, found.second, math.Sqrt(found.square)
 }
 
-// Match measures the given samples, or all of them for nil.
+// Match measures the given samples, or all of them for nil. An Assign that follows the latter is slow.
 func (s *Searcher) Match(ctx context.Context, samples []int32) (Matches, error) {
+	if samples == nil {
+		s.ledger = ledger{} // its memory goes to the matches
+	}
 	n := cmp.Or(len(samples), s.samples.Rows)
 	found := Matches{make([]int32, n), make([]int32, n), make([]float64, n)}
 	if s.frame.isSwept {

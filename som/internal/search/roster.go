@@ -18,7 +18,6 @@ func blocksOf(samples int) int { return (samples + kernel.Lanes - 1) / kernel.La
 type roster struct {
 	frame   *frame  // nil while nothing is stored
 	order   []int32 // the sample in each slot
-	slots   []int32 // of each sample
 	blocks  []float32
 	isEmpty []bool // for each block, whether all its samples are
 	// remoteness is how far each sample lay from the centre of its last block. Like ones make smaller balls.
@@ -26,7 +25,7 @@ type roster struct {
 }
 
 func rosterBytes(samples, rank int) int64 {
-	return 4 * int64(blocksOf(samples)) * int64(blockSize(rank)+2*kernel.Lanes+kernel.Lanes/4)
+	return 4 * int64(blocksOf(samples)) * int64(blockSize(rank)+kernel.Lanes+kernel.Lanes/4)
 }
 
 // canStore leaves room for a ledger, if that is affordable at all.
@@ -58,7 +57,7 @@ func (s *Searcher) enrol(ctx context.Context) error {
 		for !s.canStore(widest) {
 			widest--
 		}
-		r.order, r.slots, r.remoteness = make([]int32, n), make([]int32, n), make([]uint8, n)
+		r.order, r.remoteness = make([]int32, n), make([]uint8, n)
 		r.blocks, r.isEmpty = make([]float32, blocksOf(n)*blockSize(widest)), make([]bool, blocksOf(n))
 	}
 	if err := s.sort(ctx); err != nil {
@@ -93,24 +92,19 @@ func (s *Searcher) enrol(ctx context.Context) error {
 // sort orders the samples by neuron, and those of one neuron by how far out they lay.
 func (s *Searcher) sort(ctx context.Context) error {
 	r := &s.roster
-	return s.each(ctx, len(s.bmu), s.stretch(), func(_ *worker, from, to int) error {
-		order, slots := r.order[from:to], r.slots[from:to]
-		for i := range order {
-			order[i] = int32(from + i)
-		}
-		countingSort(slots, order, math.MaxUint8+1, func(i int32) int { return int(r.remoteness[i]) })
-		s.sortByNeuron(order, slots)
-		for slot, i := range order {
-			r.slots[i] = int32(from + slot)
-		}
+	return s.each(ctx, len(s.bmu), stretchFor(len(s.all)), func(w *worker, from, to int) error {
+		order, samples := r.order[from:to], w.consecutive(from, to)
+		countingSort(order, samples, math.MaxUint8+1, func(i int32) int { return int(r.remoteness[i]) })
+		s.sortByNeuron(samples, order)
+		copy(order, samples)
 		return nil
 	})
 }
 
-// stretch is how many samples are sorted together. Sorting no more keeps reads of a file near one another.
-func (s *Searcher) stretch() int {
+// stretchFor is how many samples are sorted together. Sorting no more keeps reads of a file near one another.
+func stretchFor(neurons int) int {
 	const least, samplesPerNeuron = 1 << 17, 8 * kernel.Lanes
-	return max(least, samplesPerNeuron*len(s.all))
+	return max(least, samplesPerNeuron*neurons)
 }
 
 // sortByNeuron puts the empty samples last.
@@ -175,20 +169,9 @@ func (s *Searcher) blockAt(w *worker, slot int, samples []int32) block {
 	return s.roster.block(s.frame, slot)
 }
 
-// gather returns up to kernel.Lanes samples as a block. It reads them unless they are stored.
+// gather reads up to kernel.Lanes samples into a block.
 func (s *Searcher) gather(w *worker, samples []int32, read func(int) table.Row) block {
-	f := s.frame
-	b := w.block[:blockSize(f.rank)]
-	if s.roster.frame != f {
-		f.putSamples(w, b, len(samples), func(lane int) table.Row { return read(int(samples[lane])) })
-		return b
-	}
-	for lane, i := range samples {
-		slot := int(s.roster.slots[i])
-		stored := s.roster.block(f, slot)[slot%kernel.Lanes:]
-		for at := 0; at < len(b); at += kernel.Lanes {
-			b[at+lane] = stored[at]
-		}
-	}
+	b := w.block[:blockSize(s.frame.rank)]
+	s.frame.putSamples(w, b, len(samples), func(lane int) table.Row { return read(int(samples[lane])) })
 	return b
 }

@@ -41,8 +41,9 @@ func Footprint(samples, channels, neurons, workers int) (needed, useful int64) {
 	rank := min(d, maxRank) + 1
 	shared := 8*(m+12)*(d+12) + 8*rank*(6*d+6*m+probeCount) + patchBytes(channels, neurons) + watchedBudget
 	each := (4*kernel.Lanes+4*taskBlocks+40)*(m+kernel.Lanes) + (4*kernel.Lanes+8*batchRows)*(d+8)
-	each += scratchBytes(channels, neurons)
-	return shared + int64(workers)*each, rosterBytes(samples, min(channels, maxRank)) + ledgerBytes(samples, neurons)
+	each += scratchBytes(channels, neurons) + 4*int64(min(samples, stretchFor(neurons)))
+	needed = shared + int64(workers)*each + matchBytes*int64(samples)
+	return needed, rosterBytes(samples, min(channels, maxRank)) + ledgerBytes(samples, neurons)
 }
 
 // Frugal returns the further bytes with which a searcher is nearly as fast, so long as the samples are in memory.

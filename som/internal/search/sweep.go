@@ -65,8 +65,8 @@ func scratchBytes(channels, neurons int) int64 {
 // bundlingBytes is what the bundles of some samples take, without their rows.
 func (s *Searcher) bundlingBytes(samples int) int64 {
 	size := s.bundleSize(samples)
-	const forSorting = 2 * 4
-	return forSorting*int64(samples) + int64((samples-1)/size+1)*bundleBytes(size, s.weights.Rows)
+	const orderBytes = 4
+	return orderBytes*int64(samples) + int64((samples-1)/size+1)*bundleBytes(size, s.weights.Rows)
 }
 
 func (s *Searcher) rowsBytes(rows, values int) int64 {
@@ -97,11 +97,10 @@ func (g *bundling) afford(bytes int64) bool {
 // the samples of a bundle by their numbers of values, which the processor can then foresee.
 func (s *Searcher) sortBundling(ctx context.Context, g *bundling) error {
 	g.order = make([]int32, s.samples.Rows)
-	return s.each(ctx, len(g.order), s.stretch()/g.bundleSize*g.bundleSize, func(_ *worker, from, to int) error {
-		byNeuron := make([]int32, to-from)
-		for i := from; i < to; i++ {
-			g.order[i] = int32(i)
-		}
+	stretch := stretchFor(len(s.all)) / g.bundleSize * g.bundleSize
+	return s.each(ctx, len(g.order), stretch, func(w *worker, from, to int) error {
+		byNeuron := w.consecutive(from, to)
+		copy(g.order[from:], byNeuron)
 		s.sortByNeuron(byNeuron, g.order[from:to])
 		for first := 0; first < len(byNeuron); first += g.bundleSize {
 			own := byNeuron[first:min(first+g.bundleSize, len(byNeuron))]
