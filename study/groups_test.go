@@ -206,6 +206,11 @@ func TestLevelGivesLikeTissueOneSegment(t *testing.T) {
 		[]any{3, []string{}, segmentAt(m, 0), r.channel()})
 	mixture := testkit.Must(study.Unmix(t.Context(), m, study.UnmixOptions{}, cubes...))
 	testkit.WantEqual(t, "materials, which are the tissues and not the batches", len(mixture.Names), 3)
+	var names []string
+	for _, region := range m.Regions() {
+		names = append(names, region.Name)
+	}
+	ofRegions := testkit.Must(study.Unmix(t.Context(), m, study.UnmixOptions{Regions: names}, cubes...))
 	for i, image := range m.Images() {
 		var areas []float64
 		for _, region := range m.Regions() {
@@ -213,6 +218,7 @@ func TestLevelGivesLikeTissueOneSegment(t *testing.T) {
 		}
 		testkit.WantAllNear(t, "abundances and areas",
 			slices.Sorted(slices.Values(mixture.MeanShares[i])), slices.Sorted(slices.Values(areas)), 0.02)
+		testkit.WantAllNear(t, "the regions' abundances and areas", ofRegions.MeanShares[i], areas, 0.02)
 	}
 	applied := testkit.Must(m.Apply(t.Context(), cubes[3], som.Options{}))
 	testkit.WantEqual(t, "neurons after applying", applied.Images()[0].BMU(), m.Images()[3].BMU())

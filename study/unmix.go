@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
@@ -20,6 +21,7 @@ import (
 	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/internal/tabular"
 	"github.com/somrpm/somrpm/internal/unmixing"
+	"github.com/somrpm/somrpm/roi"
 )
 
 // mostPureSpectra bounds the work for each pixel.
@@ -70,7 +72,7 @@ func Unmix(
 	case opts.Spectra != nil:
 		pure, err = x.takeKnown(ctx, opts.Spectra, info)
 	case opts.Regions != nil:
-		pure, err = x.takeRegions(ctx, m, cubes, opts.Regions)
+		pure, err = x.takeRegions(ctx, m, images, opts.Regions)
 	default:
 		pure, err = x.find(ctx, sample, opts.Count)
 	}
@@ -131,21 +133,44 @@ func (x *Mixture) find(ctx context.Context, sample *phases.Sample, count int) ([
 }
 
 func (x *Mixture) takeRegions(
-	ctx context.Context, m *somrpm.SOMRPMModel, cubes hyperspectral.Cubes, names []string,
+	ctx context.Context, m *somrpm.SOMRPMModel, images []holdout.Image, names []string,
 ) (pure [][]float64, _ error) {
-	bound, err := m.Bind(ctx, cubes...)
-	if err != nil {
-		return nil, err
-	}
 	for _, name := range names {
-		spectrum, err := bound.Spectrum(ctx, name)
+		mean, err := regionMean(ctx, m, images, name)
 		if err != nil {
 			return nil, err
 		}
-		pure = append(pure, spectrum.Mean)
+		pure = append(pure, mean)
 	}
 	x.Names, x.Notes = slices.Clone(names), []string{"the spectra are the means of regions"}
 	return pure, nil
+}
+
+// regionMean takes the values that will be unmixed, which are not the measured ones if the samples are levelled.
+func regionMean(ctx context.Context, m *somrpm.SOMRPMModel, images []holdout.Image, name string) ([]float64, error) {
+	sum, pixels := make([]float64, images[0].Channels), 0
+	for i, image := range m.Images() {
+		region, err := image.Region(name)
+		if err != nil {
+			return nil, err
+		}
+		usable := images[i].Mask()
+		own := hyperspectral.NewMask(images[i].Shape, func(pixel int) bool { return region.Mask.Has(pixel) && usable.Has(pixel) })
+		if own.Count() == 0 {
+			continue
+		}
+		part, err := roi.Summarise(ctx, images[i].Cube, &roi.Region{Name: name, Mask: own})
+		if err != nil {
+			return nil, err
+		}
+		floats.AddScaled(sum, float64(part.Pixels), part.Mean)
+		pixels += part.Pixels
+	}
+	if pixels == 0 {
+		return nil, fmt.Errorf("the region %q has no pixels", name)
+	}
+	floats.Scale(1/float64(pixels), sum)
+	return sum, nil
 }
 
 func (x *Mixture) takeKnown(
