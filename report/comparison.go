@@ -12,6 +12,7 @@ import (
 	"github.com/somrpm/somrpm/internal/export"
 	"github.com/somrpm/somrpm/internal/ledger"
 	"github.com/somrpm/somrpm/internal/naming"
+	"github.com/somrpm/somrpm/internal/scope"
 	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/render/chart"
 	"github.com/somrpm/somrpm/roi"
@@ -38,13 +39,14 @@ func Comparison(
 	fs.plain("channels.csv", c.WriteCSV)
 	fs.plain("scores.csv", func(w io.Writer) error { return export.Scores(w, c) })
 	fs.plain("region-markers.csv", func(w io.Writer) error { return export.RegionMarkers(w, c) })
-	if err := fs.markers("", m, bound.Cubes(), markerSet{groups, c.Contrasts, c.Normalisation}, ions); err != nil {
+	set, spectra := markerSet{groups, c.Contrasts, c.Normalisation, scope.Of(c)}, scoped(c.Spectra, scope.Of(c))
+	if err := fs.markers("", m, bound.Cubes(), set, ions); err != nil {
 		return nil, err
 	}
-	addDrawing(fs, "spectra", func(context.Context) (*chart.Figure, error) { return chart.Spectra(c.Spectra...) })
-	addDrawing(fs, "spectra-log", func(context.Context) (*chart.Figure, error) { return chart.LogSpectra(c.Spectra...) })
+	addDrawing(fs, "spectra", func(context.Context) (*chart.Figure, error) { return chart.Spectra(spectra...) })
+	addDrawing(fs, "spectra-log", func(context.Context) (*chart.Figure, error) { return chart.LogSpectra(spectra...) })
 	addDrawing(fs, "difference", func(context.Context) (*chart.Figure, error) {
-		return chart.Difference(c.Spectra[0], c.Spectra[1])
+		return chart.Difference(c.Spectra[0], spectra[1]) // its title ends with the second name
 	})
 	addDrawingOf(fs, "effects", chart.Effects, c)
 	addDrawingOf(fs, "loadings", chart.Loadings, c)
@@ -54,6 +56,16 @@ func Comparison(
 		addDrawingOf(fs, "depths", chart.DepthShares, c)
 	}
 	return fs, nil
+}
+
+// scoped returns copies of some spectra, whose names say which pixels they are of.
+func scoped(spectra []*roi.Spectrum, clauses string) (copies []*roi.Spectrum) {
+	for _, s := range spectra {
+		named := *s
+		named.Name += clauses
+		copies = append(copies, &named)
+	}
+	return copies
 }
 
 func comparisonSummary(c *roi.Comparison) map[string]any {

@@ -38,8 +38,12 @@ func (fs *Files) printer(name string, otherwise chart.Print) func(context.Contex
 	}
 	return func(ctx context.Context, w io.Writer) error {
 		d, err := draw(ctx)
+		size := cmp.Or(fs.print, otherwise)
+		if cells, isLattice := d.(*render.Cells); isLattice && size != (chart.Print{}) {
+			d = printLattice(cells, size)
+		}
 		if figure, isFigure := d.(*chart.Figure); isFigure && err == nil {
-			if d, err = figure.Printed(cmp.Or(fs.print, otherwise)); err == nil && !isPNG {
+			if d, err = figure.Printed(size); err == nil && !isPNG {
 				return d.(*chart.Figure).WriteSVG(w) // which never holds its pictures as text
 			}
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/somrpm/somrpm/internal/cubeset"
 	"github.com/somrpm/somrpm/internal/export"
 	"github.com/somrpm/somrpm/internal/ledger"
+	"github.com/somrpm/somrpm/internal/moderated"
 	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/render/chart"
 	"github.com/somrpm/somrpm/study"
@@ -59,9 +60,10 @@ func (fs *Files) groupIons(
 ) error {
 	const mostIons = 3
 	var channels []int
+	var tests []study.GroupTest // the best of each channel
 	for _, t := range c.Channels {
 		if len(channels) < mostIons && !slices.Contains(channels, t.Channel) {
-			channels = append(channels, t.Channel)
+			channels, tests = append(channels, t.Channel), append(tests, t)
 		}
 	}
 	samples, evened := samplesOf(m), make(hyperspectral.Cubes, len(c.Samples))
@@ -93,10 +95,20 @@ func (fs *Files) groupIons(
 	})
 	for rank := range channels {
 		addDrawingFrom(fs, fmt.Sprint("group-ion-", rank+1), painted, func(ions *[][]markerIon) (*chart.Figure, error) {
-			return groupSheet(c, *ions, rank).Figure()
+			sheet := groupSheet(c, *ions, rank)
+			sheet.Title += verdictOn(tests[rank])
+			return sheet.Figure()
 		})
 	}
 	return checkSlice(samples, opts.Slice)
+}
+
+// verdictOn keeps the picture of a channel that only ranks high from passing for a finding.
+func verdictOn(t study.GroupTest) string {
+	if t.Q < moderated.Level {
+		return fmt.Sprintf("; q < %g in %s", moderated.Level, t.Region)
+	}
+	return fmt.Sprintf("; not significant (lowest q = %.2g)", t.Q)
 }
 
 // groupSheet starts each group on a row of its own.

@@ -16,6 +16,7 @@ import (
 	"github.com/somrpm/somrpm/internal/cubeinfo"
 	"github.com/somrpm/somrpm/internal/export"
 	"github.com/somrpm/somrpm/internal/ions"
+	"github.com/somrpm/somrpm/internal/naming"
 	"github.com/somrpm/somrpm/internal/slicing"
 	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/render/chart"
@@ -35,6 +36,7 @@ type markerSet struct {
 	groups    []chart.Key
 	contrasts []roi.Contrast
 	basis     hyperspectral.Steps
+	scope     string
 }
 
 // marked names the group that a channel marks best. Being high in one counts for more than being low in any.
@@ -75,7 +77,11 @@ func (fs *Files) markers(
 		return checkSlice(samples, opts.Slice)
 	}
 	addDrawing(fs, prefix+"heat-map", func(context.Context) (*chart.Figure, error) {
-		return chart.Markers(set.groups, set.contrasts, steplist.Basis(set.basis))
+		basis := steplist.Basis(set.basis) + set.scope
+		if kind := m.Info().LabelKind; kind != "" {
+			basis += "; by " + naming.Typeset(kind)
+		}
+		return chart.Markers(set.groups, set.contrasts, basis)
 	})
 	all := once(func(ctx context.Context) (*[][]markerIon, error) {
 		ions, err := paintIons(ctx, m, own, set.basis, channels, opts)

@@ -19,6 +19,7 @@ import (
 	"github.com/somrpm/somrpm/internal/modelfile"
 	"github.com/somrpm/somrpm/internal/npyio"
 	"github.com/somrpm/somrpm/internal/regions"
+	"github.com/somrpm/somrpm/internal/scope"
 	"github.com/somrpm/somrpm/internal/slicing"
 	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/render"
@@ -88,8 +89,10 @@ func Segments(
 	fs.json("segments.json", segmentsSummary(c, shares))
 	fs.plain("markers.csv", func(w io.Writer) error { return export.SegmentMarkers(w, c) })
 	fs.plain("segment-spectra.csv", func(w io.Writer) error { return export.SegmentSpectra(w, c) })
+	// The charts leave out the pixels that are in no segment, which have no spectrum to compare.
+	count, pooled := len(c.Segmentation.Segments), scope.Pooled(len(m.Images()))
 	addDrawing(fs, "segment-spectra", func(context.Context) (*chart.Figure, error) {
-		return chart.Spectra(c.Spectra[:len(c.Segmentation.Segments)]...) // without the pixels that are in none
+		return chart.Spectra(scoped(c.Spectra[:count], pooled)...)
 	})
 	fs.shares("areas", func(context.Context) (*study.Shares, error) { return shares, nil })
 	if len(c.Segmentation.Evidence) > 0 {
@@ -102,7 +105,8 @@ func Segments(
 	if err != nil {
 		return nil, err
 	}
-	return fs, fs.markers("marker-", m, bound.Cubes(), markerSet{keys, c.Contrasts, c.Normalisation}, opts.IonOptions)
+	set := markerSet{keys[:count], c.Contrasts[:count], c.Normalisation, pooled}
+	return fs, fs.markers("marker-", m, bound.Cubes(), set, opts.IonOptions)
 }
 
 // classMaps returns their legend.

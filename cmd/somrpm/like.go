@@ -58,7 +58,7 @@ func (l *likener) run(cmd *cobra.Command, path, ion string) error {
 	if err != nil {
 		return err
 	}
-	sayNearest(cmd, formula)
+	sayNearest(cmd, formula.Nearest)
 	all, err := study.Like(ctx, m, cubes, ion)
 	if err != nil {
 		return err
@@ -77,8 +77,11 @@ func (l *likener) run(cmd *cobra.Command, path, ion string) error {
 	return nil
 }
 
-func sayNearest(cmd *cobra.Command, formula ions.Formula) {
-	for _, note := range formula.Nearest {
-		say(cmd, "%s", note)
+// sayNearest says once each which channels stand in for those that were asked for.
+func sayNearest(cmd *cobra.Command, notes []string) {
+	for i, note := range notes {
+		if !slices.Contains(notes[:i], note) {
+			say(cmd, "%s", note)
+		}
 	}
 }

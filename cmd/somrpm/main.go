@@ -55,7 +55,11 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (status i
 		fmt.Fprintln(stderr, "somrpm: interrupted")
 		return interrupted
 	case err != nil:
-		fmt.Fprintln(stderr, "somrpm:", printable(strings.Join(strings.Fields(err.Error()+hint(err)), " ")))
+		fmt.Fprintln(
+			stderr,
+			"somrpm:",
+			printable(strings.Join(strings.Fields(blameUlimit(err, addressable())+hint(err)), " ")),
+		)
 		return failed
 	}
 	return 0

@@ -52,14 +52,14 @@ func TestEveryFigureIsLegibleAtItsStatedWidth(t *testing.T) {
 		var seen []string
 		kit.Check(filepath.WalkDir(width, func(path string, _ fs.DirEntry, err error) error {
 			name, isSVG := strings.CutSuffix(filepath.Base(path), ".svg")
-			if isSVG && !strings.HasSuffix(name, "som") { // the bare lattice has no text, and no size in print
+			if isSVG {
 				kit.WantEqual(t, path+": width", kit.ReadFigure(t, path).Printed[0], width)
 				seen = append(seen, name)
 			}
 			return err
 		}))
 		for _, name := range []string{
-			"panel", "marker-heat-map", "class-confusion", "sections", "ion-depths-log", "abundances", "volcano",
+			"som", "panel", "marker-heat-map", "class-confusion", "sections", "ion-depths-log", "abundances", "volcano",
 			"group-means", "group-ion-1", "samples", "components", "peaks", "trade-off", "contact-sheet",
 		} {
 			kit.WantEqual(t, name+" was read", slices.Contains(seen, name), true)

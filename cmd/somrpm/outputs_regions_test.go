@@ -21,7 +21,7 @@ func (r *fitRun) checkRegion(t *testing.T, g pixelGroup) {
 		kit.WantEqual(t, path, kit.ReadArray(path), kit.Array{Shape: im.Shape, Values: g.mask(im)})
 	}
 	r.wantSpectrumTable(t, stem+"-spectrum.csv", "", g)
-	r.checkSpectra(t, stem+"-spectrum.svg", pixelGroup{im.Name + ": " + g.name, g.has})
+	r.checkSpectra(t, stem+"-spectrum.svg", "", pixelGroup{im.Name + ": " + g.name, g.has})
 	r.checkLogSpectra(t, stem+"-spectrum-log.svg", g)
 
 	pixels, rows := g.clean(im), kit.ReadCSV(stem+"-pixels.csv")
@@ -66,6 +66,7 @@ func (r *fitRun) checkSharedRegions(t *testing.T) (regions []pixelGroup) {
 type compareRun struct {
 	*fitRun
 	folder, printed string
+	scope string
 	groups          []pixelGroup
 	colours         []string
 	summary         struct {
@@ -83,7 +84,10 @@ type compareRun struct {
 }
 
 func (r *fitRun) runCompare(t *testing.T, dir, args string, groups ...pixelGroup) {
-	c := &compareRun{fitRun: r, folder: dir + "/", groups: groups}
+	c := &compareRun{fitRun: r, folder: dir + "/", groups: groups, scope: r.pooled()}
+	if _, within, isWithin := strings.Cut(args, "--within "); isWithin { // as samples are compared here
+		c.scope = ", within " + strings.Fields(within)[0]
+	}
 	c.printed = succeed(t, fmt.Sprintf("compare %s %s --svg -o %s %s", r.model(), args, dir, r.cubes))
 	kit.DecodeFile(dir+"/comparison.json", &c.summary)
 	names := namesOf(groups)
@@ -111,7 +115,7 @@ func (r *fitRun) runCompare(t *testing.T, dir, args string, groups ...pixelGroup
 	}
 	checkConfusion(t, dir+"/confusion.svg", names, c.summary.Confusion, accuracy)
 
-	c.colours = r.checkSpectra(t, dir+"/spectra.svg", groups...)
+	c.colours = r.checkSpectra(t, dir+"/spectra.svg", c.scope, groups...)
 	r.checkLogSpectra(t, dir+"/spectra-log.svg", groups...)
 	for _, row := range r.checkMarkerTable(t, dir+"/region-markers.csv", "region", groups) {
 		i := slices.Index(names, row["region"])
@@ -143,6 +147,29 @@ func (c *compareRun) checkDifference(t *testing.T) {
 	c.wantPeakLabels(t, plot, first, first)
 }
 
+// chartedRanks returns the first 15, less those of a smooth spectrum that no dip parts from a higher one.
+func (c *compareRun) chartedRanks(rows []kit.Record) (ranks []int) {
+	sizes, highs := map[int]float64{}, map[int]int{}
+	for rank, e := range c.summary.Ranking {
+		sizes[e.Channel], highs[e.Channel] = kit.Number(rows[rank]["effect_size"]), e.High
+	}
+	for rank, e := range c.summary.Ranking {
+		isJoined := func(listed int) bool {
+			top := c.summary.Ranking[listed].Channel
+			for between := min(top, e.Channel); between <= max(top, e.Channel); between++ {
+				if highs[between] != e.High || sizes[between] < 0.7*sizes[e.Channel] {
+					return false
+				}
+			}
+			return c.images[0].isVolume()
+		}
+		if len(ranks) < 15 && !slices.ContainsFunc(ranks, isJoined) {
+			ranks = append(ranks, rank)
+		}
+	}
+	return ranks
+}
+
 // checkRanking covers channels.csv, the chart of effects, and the lines that are printed.
 func (c *compareRun) checkRanking(t *testing.T) {
 	labels := c.images[0].Labels
@@ -153,7 +180,8 @@ func (c *compareRun) checkRanking(t *testing.T) {
 	kit.WantEqual(t, "the effects' legend", []any{plot.Names, plot.Colours},
 		[]any{kit.Each(len(c.groups), func(i int) string { return "higher in " + c.groups[i].name }), c.colours})
 	bars := plot.Only("shape")
-	kit.WantEqual(t, "the rows and bars", []int{len(rows), len(bars)}, []int{len(labels), min(len(labels), 15)})
+	charted := c.chartedRanks(rows)
+	kit.WantEqual(t, "the rows and bars", []int{len(rows), len(bars)}, []int{len(labels), len(charted)})
 	previous := math.Inf(1)
 	for rank, row := range rows {
 		channel, size, high, low := row.Int("channel"), 0.0, 0, 1
@@ -191,8 +219,8 @@ func (c *compareRun) checkRanking(t *testing.T) {
 				c.groups[low].name,
 			)
 		}
-		if rank < len(bars) {
-			from, to := bars[rank].Bounds()
+		if bar := slices.Index(charted, rank); bar >= 0 && bar < len(bars) {
+			from, to := bars[bar].Bounds()
 			kit.WantAllNear(
 				t,
 				"a bar",
@@ -200,11 +228,11 @@ func (c *compareRun) checkRanking(t *testing.T) {
 				[]float64{0, size},
 				plot.X.Precision(),
 			)
-			kit.WantNear(t, "a bar's middle", bars[rank].Centre().Y, slices.Sorted(slices.Values(plot.Y.Places))[rank], 2)
+			kit.WantNear(t, "a bar's middle", bars[bar].Centre().Y, slices.Sorted(slices.Values(plot.Y.Places))[bar], 2)
 			kit.WantEqual(
 				t,
 				"a bar's label and colour",
-				[]any{plot.Y.Nearest(from.Y), plot.Y.Nearest(to.Y), bars[rank].Colour, to.Y > from.Y},
+				[]any{plot.Y.Nearest(from.Y), plot.Y.Nearest(to.Y), bars[bar].Colour, to.Y > from.Y},
 				[]any{shortened(labels[channel]), shortened(labels[channel]), c.colours[high], true},
 			)
 		}
@@ -246,7 +274,7 @@ func (c *compareRun) checkDiscriminants(t *testing.T) {
 		if axes > 1 {
 			title += fmt.Sprintf(" (LD%d, %.0f%%)", a+1, 100*c.summary.Explained[a])
 		}
-		kit.WantEqual(t, "the loadings' titles", []string{plot.Title, plot.Y.Title}, []string{title, "Loading, " + c.basis})
+		kit.WantEqual(t, "the loadings' titles", []string{plot.Title, plot.Y.Title}, []string{title + c.scope, "Loading, " + c.basis})
 
 		weights := c.overSpreadWithin(loadings)
 		projected := kit.Each(len(rows), func(i int) float64 { return floats.Dot(spectra[i], weights) })
@@ -273,7 +301,7 @@ func (c *compareRun) overSpreadWithin(values []float64) []float64 {
 func (c *compareRun) checkScores(t *testing.T, scores [][][]float64) {
 	plot := kit.ReadFigure(t, c.folder+"scores.svg").Plots(1)[0]
 	kit.WantEqual(t, "the scores' legend", []any{plot.Title, plot.Names, plot.Colours},
-		[]any{"LDA scores, not held out, " + c.basis, namesOf(c.groups), c.colours})
+		[]any{"LDA scores, not held out, " + c.basis + c.scope, namesOf(c.groups), c.colours})
 	if len(scores) > 1 {
 		title := func(a int) string { return fmt.Sprintf("Discriminant %d (%.0f%%)", a+1, 100*c.summary.Explained[a]) }
 		plot.WantTitles(title(0), title(1))

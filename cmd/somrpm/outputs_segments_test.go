@@ -75,7 +75,7 @@ func (r *fitRun) runSegment(t *testing.T, dir, flags string) *segmentRun {
 	kit.WantEqual(t, "the count and basis", []any{s.summary.Count, s.summary.Basis}, []any{len(s.groups), r.basis})
 
 	colours := r.checkSegmentMaps(t, dir, s)
-	kit.WantEqual(t, "the spectra's colours", r.checkSpectra(t, dir+"/segment-spectra.svg", s.groups...), colours)
+	kit.WantEqual(t, "the spectra's colours", r.checkSpectra(t, dir+"/segment-spectra.svg", r.pooled(), s.groups...), colours)
 	kit.WantEqual(t, "the areas' colours", r.checkShares(t, dir+"/areas", s.groups...), colours)
 	for _, row := range r.checkMarkerTable(t, dir+"/markers.csv", "name", s.groups) {
 		kit.WantEqual(t, "a marker's segment", row["segment"], kit.Number(row["name"]))

@@ -63,14 +63,22 @@ func (im fittedImage) channelNamed(t *testing.T, label string) int {
 	return c
 }
 
+// pooled is what a title says of regions that lie in all the samples.
+func (r *fitRun) pooled() string {
+	if len(r.images) == 1 {
+		return ""
+	}
+	return fmt.Sprintf(", %d samples pooled", len(r.images))
+}
+
 // checkSpectra returns the colour of each group.
-func (r *fitRun) checkSpectra(t *testing.T, path string, groups ...pixelGroup) (colours []string) {
+func (r *fitRun) checkSpectra(t *testing.T, path, scope string, groups ...pixelGroup) (colours []string) {
 	plots := kit.ReadFigure(t, path).Plots(len(groups))
 	for i, plot := range plots {
 		spectra := r.spectra(groups[i])
 		mean, spread := kit.MeanAndSpread(spectra)
 		tips := floats.AddTo(spread, mean, spread)
-		kit.WantEqual(t, "the title", plot.Title, fmt.Sprintf("%s (%d pixels)", groups[i].name, len(spectra)))
+		kit.WantEqual(t, "the title", plot.Title, fmt.Sprintf("%s%s (%d pixels)", groups[i].name, scope, len(spectra)))
 		kit.WantEqual(t, "the quantity", plot.Y.Title, "Mean (pale: + 1 SD)")
 		lines := plot.Only("line")
 		pale, full := lines[0].Colour, lines[len(lines)-1].Colour

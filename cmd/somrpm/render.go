@@ -124,6 +124,7 @@ func (r *renderer) run(cmd *cobra.Command, path string) error {
 }
 
 func (r *renderer) findLayers(cmd *cobra.Command, cube hyperspectral.Info) error {
+	var nearest []string
 	for _, asked := range r.maps {
 		add := func(kind report.LayerKind, ions ...string) {
 			r.opts.Layers = append(r.opts.Layers, report.Layer{Kind: kind, Ions: ions, Limits: asked.limits, Unit: asked.unit})
@@ -140,7 +141,7 @@ func (r *renderer) findLayers(cmd *cobra.Command, cube hyperspectral.Info) error
 		}
 		var texts []string
 		for _, formula := range formulas {
-			sayNearest(cmd, formula)
+			nearest = append(nearest, formula.Nearest...)
 			if texts = append(texts, formula.Text); asked.kind == report.IonLayer {
 				add(asked.kind, formula.Text)
 			}
@@ -149,6 +150,7 @@ func (r *renderer) findLayers(cmd *cobra.Command, cube hyperspectral.Info) error
 			add(asked.kind, texts...)
 		}
 	}
+	sayNearest(cmd, nearest)
 	return nil
 }
 

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/somrpm/somrpm/internal/colours"
 	"github.com/somrpm/somrpm/internal/naming"
+	"github.com/somrpm/somrpm/internal/scope"
 	"github.com/somrpm/somrpm/internal/sheet"
 	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/roi"
@@ -25,6 +27,9 @@ func regionNames(c *roi.Comparison) (names []string, err error) {
 	return names, nil
 }
 
+// basisOf says what was done to the spectra, and whose pixels they are.
+func basisOf(c *roi.Comparison) string { return steplist.Basis(c.Normalisation) + scope.Of(c) }
+
 func discriminantTitle(c *roi.Comparison, a int) string {
 	if len(c.Explained) == 1 {
 		return "Discriminant"
@@ -39,7 +44,7 @@ func Scores(c *roi.Comparison) (*Figure, error) {
 		return nil, err
 	}
 	p := &plot{
-		title:  "LDA scores, not held out, " + steplist.Basis(c.Normalisation),
+		title:  "LDA scores, not held out, " + basisOf(c),
 		legend: names,
 		x:      axis{title: discriminantTitle(c, 0)},
 	}
@@ -82,6 +87,7 @@ func Loadings(c *roi.Comparison) (*Figure, error) {
 		if len(c.Explained) > 1 {
 			p.title += fmt.Sprintf(" (LD%d, %.0f%%)", a+1, 100*c.Explained[a])
 		}
+		p.title += scope.Of(c)
 		p.signed(mat.Col(nil, a, c.Loadings), nil, c.Spectra[0])
 		plots = append(plots, p)
 	}
@@ -106,8 +112,11 @@ func Effects(c *roi.Comparison) (*Figure, error) {
 		return nil, err
 	}
 	top := leadingEffects(c)
-	p := &plot{title: "Channels that differ most, " + steplist.Basis(c.Normalisation)}
+	p := &plot{title: "Channels that differ most, " + basisOf(c)}
 	p.x.title, p.y.title = "Effect size (Cohen's d)", naming.Typeset(cmp.Or(c.Spectra[0].LabelKind, "Channel"))
+	if len(names) > 2 {
+		p.title += "; each in the pair that it separates best"
+	}
 	for _, name := range names {
 		p.legend = append(p.legend, "higher in "+name)
 	}
@@ -119,16 +128,29 @@ func Effects(c *roi.Comparison) (*Figure, error) {
 	return stack(100+48*len(top), p), nil
 }
 
-// leadingEffects returns the largest few. An ion's isotopes count once, as they do among markers.
+// leadingEffects returns the largest few. A band counts once, and so do an ion's isotopes, as they do among markers.
 func leadingEffects(c *roi.Comparison) (top []roi.Effect) {
 	const most = 15
+	if len(c.Contrasts) == 0 {
+		return c.Ranking[:min(most, len(c.Ranking))]
+	}
+	var leaders []int
+	for region, contrast := range c.Contrasts {
+		higher := slices.Clone(contrast)
+		for channel := range higher {
+			higher[channel].Channel, higher[channel].Size, higher[channel].Evidence = channel, 0, 0
+		}
+		for _, e := range c.Ranking {
+			if e.High == region {
+				higher[e.Channel].Size, higher[e.Channel].Evidence = e.Size, e.Size
+			}
+		}
+		leaders = append(leaders, roi.LeadingChannels(most, higher)...)
+	}
 	isListed := map[string]bool{}
 	for _, e := range c.Ranking {
-		ion := e.Label
-		if len(c.Contrasts) > 0 && e.Channel < len(c.Contrasts[0]) {
-			ion = cmp.Or(c.Contrasts[0][e.Channel].IsotopeOf, ion)
-		}
-		if len(top) < most && !isListed[ion] {
+		ion := cmp.Or(c.Contrasts[0][e.Channel].IsotopeOf, e.Label)
+		if len(top) < most && !isListed[ion] && (e.Size == 0 || slices.Contains(leaders, e.Channel)) {
 			top, isListed[ion] = append(top, e), true
 		}
 	}
@@ -142,7 +164,7 @@ func Confusion(c *roi.Comparison) (*Figure, error) {
 		return nil, err
 	}
 	m := confusion(names, c.Confusion, c.Accuracy())
-	m.title += ", " + steplist.Basis(c.Normalisation)
+	m.title += ", " + basisOf(c)
 	m.note = fmt.Sprintf("Accuracy is the mean of the diagonal; chance gives %.0f%%. It is no evidence of a real "+
 		"difference: two controls can score high, and so can regions that were chosen by their spectra.",
 		100/float64(len(names)))
@@ -193,7 +215,7 @@ func DepthShares(c *roi.Comparison) (*Figure, error) {
 		return nil, errors.New("there is no comparison of a volume to chart")
 	}
 	return DepthCurves(
-		"Regions by depth",
+		"Regions by depth"+scope.Of(c),
 		"Fraction of the pixels",
 		c.DepthStep,
 		(&plot{legend: names}).keys(),

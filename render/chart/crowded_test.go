@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"math"
 	"fmt"
 	"image"
 	"slices"
@@ -19,7 +20,7 @@ import (
 func TestCrowdedFiguresStayLegibleAndWhole(t *testing.T) {
 	const groups = 14
 	names := testkit.Each(groups, func(i int) string { return fmt.Sprint("lignified secondary cell wall ", i) })
-	keys := testkit.Each(groups, func(i int) Key { return Key{names[i], colours.Series(i)} })
+	keys := testkit.Each(groups, func(i int) Key { return Key{Name: names[i], Colour: colours.Series(i)} })
 	contrasts := testkit.Each(groups, func(i int) roi.Contrast {
 		return testkit.Each(3*groups, func(c int) roi.Marker {
 			if c%groups == i {
@@ -69,4 +70,31 @@ func TestADifferenceWithinItsErrorIsNotLabelled(t *testing.T) {
 	}
 	plot := readBack(t, testkit.Must(Difference(spectrum(9, 20, 1), spectrum(4, 12, 4)))).Plots(1)[0]
 	testkit.WantEqual(t, "the labels", plot.Texts(), []string{"Na", "Fe"})
+}
+
+func TestADifferenceNamesItsBandsOnAnyBackground(t *testing.T) {
+	const channels = 200
+	spectrum := func(background, top, height float64) *roi.Spectrum {
+		return &roi.Spectrum{
+			Pixels: 100, Labels: testkit.Each(channels, func(c int) string { return fmt.Sprint(1000 + c) }),
+			StdDev: slices.Repeat([]float64{2000}, channels),
+			Mean: testkit.Each(channels, func(c int) float64 {
+				return background + height*math.Exp(-math.Pow(float64(c)-top, 2)/20)
+			}),
+		}
+	}
+	for _, background := range []float64{0, 460, 500, 900} {
+		plot := readBack(t, testkit.Must(Difference(spectrum(background, 50, 90), spectrum(500, 140, 40)))).Plots(1)[0]
+		testkit.WantEqual(t, fmt.Sprint("the labels on ", background), plot.Texts(), []string{"1050", "1140"})
+	}
+}
+
+func TestManySpectraFitAPage(t *testing.T) {
+	const tallest = 230 / 25.4 * usualDPI
+	s := &roi.Spectrum{Name: "a", Pixels: 9, Mean: []float64{1, 5, 2}, StdDev: make([]float64, 3)}
+	for n := 1; n <= 10; n++ {
+		if height := testkit.Must(Spectra(slices.Repeat([]*roi.Spectrum{s}, n)...)).height; float64(height) > tallest {
+			t.Errorf("%d spectra are %d dots high", n, height)
+		}
+	}
 }

@@ -30,7 +30,7 @@ func Groups(c *study.GroupComparison) (volcano, means *Figure, err error) {
 			plots = append(plots, sampleMeans(c, t, "Fraction of the sample"))
 		}
 	}
-	return stack(860, volcanoOf(c)), inPairs(plots), nil
+	return stack(860, volcanoOf(c)), inPairs(plots, 400), nil
 }
 
 func volcanoOf(c *study.GroupComparison) *plot {
@@ -102,12 +102,12 @@ func sampleMeans(c *study.GroupComparison, t study.GroupTest, quantity string) *
 	return p
 }
 
-// inPairs lays plots out two abreast, or alone where their names need the width.
-func inPairs(plots []*plot) *Figure {
-	const height, roomPerName, roomForAxis = 400, 200, 300
+// inPairs lays plots out two abreast, or alone where they or their names need the width.
+func inPairs(plots []*plot, height int) *Figure {
+	const roomPerName, roomForAxis, fewestNames = 200, 300, 2
 	return flowing(func(c canvas, width int) int {
 		abreast := 2
-		if len(plots) == 1 || roomForAxis+roomPerName*len(plots[0].x.names) > width/2 {
+		if len(plots) == 1 || roomForAxis+roomPerName*max(len(plots[0].x.names), fewestNames) > width/2 {
 			abreast = 1
 		}
 		return c.plots(plots, abreast, width, height)

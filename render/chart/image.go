@@ -86,7 +86,7 @@ func (im Image) Panel(slice hyperspectral.Slice) (Panel, error) {
 		}
 		panel.outlines = append(panel.outlines,
 			outline{outlineColour(i), func(x, y int) bool { return region.Mask.Has(plane.Pixel(x, y)) }})
-		panel.Legend = append(panel.Legend, Key{"Outline: " + region.Name, outlineColour(i)})
+		panel.Legend = append(panel.Legend, Key{Name: "Outline: " + region.Name, Colour: outlineColour(i), isOutline: true})
 	}
 	return panel, err
 }

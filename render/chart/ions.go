@@ -55,7 +55,7 @@ func Overlay(ions ...Image) (Image, error) {
 			ion.Title += ion.Treatment
 		}
 		name := fmt.Sprintf("%s: %s to %s", ion.Title, brief(ion.Scale.Low), brief(ion.Scale.High))
-		im.Legend = append(im.Legend, Key{strings.TrimSpace(name + " " + unitOf(ion.Scale.Unit)), hues[i]})
+		im.Legend = append(im.Legend, Key{Name: strings.TrimSpace(name + " " + unitOf(ion.Scale.Unit)), Colour: hues[i]})
 	}
 	for _, ion := range ions {
 		im.Legend = append(im.Legend, ion.Legend...)

@@ -10,6 +10,8 @@ import (
 type Key struct {
 	Name   string
 	Colour color.NRGBA
+
+	isOutline bool // its swatch is hollow, so that it is not taken for an area of that colour
 }
 
 func namesOf(keys []Key) (names []string) {
@@ -37,6 +39,11 @@ func (c canvas) legend(area box, keys []Key) (height int) {
 		c.swatch(x, top+lineHeight(smallText)/2, key.Colour)
 		name := box{left: x + indent, top: top, right: area.right}
 		height = top - area.top + max(c.paragraph(key.Name, name, left, smallText), lineHeight(smallText)) + down
+		if key.isOutline {
+			const half, rim = swatchSide / 2, 7
+			middle := top + lineHeight(smallText)/2
+			c.fill(box{x + rim, middle - half + rim, x + swatchSide - rim, middle + half - rim}, paper)
+		}
 		x += width + across
 	}
 	return height
@@ -51,7 +58,7 @@ func (p *plot) hue(series int) color.NRGBA {
 
 func (p *plot) keys() (keys []Key) {
 	for i, name := range p.legend {
-		keys = append(keys, Key{name, p.hue(i)})
+		keys = append(keys, Key{Name: name, Colour: p.hue(i)})
 	}
 	return keys
 }

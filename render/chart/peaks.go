@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"sort"
 
 	"github.com/somrpm/somrpm/hyperspectral/peaks"
@@ -28,7 +29,10 @@ func Peaks(picked *peaks.Picked) (*Figure, error) {
 		length := (whole.hi - whole.lo) / stretches
 		plots[i] = peaksBetween(picked, profiles, whole.lo+float64(i)*length, whole.lo+float64(i+1)*length)
 	}
-	plots[0].title = fmt.Sprint(len(picked.Peaks), " peaks, shaded; yellow where only a few pixels have them")
+	plots[0].title = fmt.Sprint(len(picked.Peaks), " peaks, shaded")
+	if slices.ContainsFunc(picked.Peaks, func(peak peaks.Peak) bool { return peak.Rare }) {
+		plots[0].title += "; yellow where only a few pixels have them"
+	}
 	plots[stretches-1].x.title = cmp.Or(profiles[0].LabelKind, "Channel label")
 	if len(profiles) > 1 {
 		for _, profile := range profiles {

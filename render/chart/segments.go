@@ -45,7 +45,7 @@ func ClassMapOf(s *study.Segments, image *somrpm.Image, only ...string) (Image, 
 	palette := make([]color.NRGBA, len(s.Names))
 	for i, name := range s.Names {
 		if len(only) == 0 || slices.Contains(only, name) {
-			palette[i], shown.Legend = s.Colours[i], append(shown.Legend, Key{name, s.Colours[i]})
+			palette[i], shown.Legend = s.Colours[i], append(shown.Legend, Key{Name: name, Colour: s.Colours[i]})
 		}
 	}
 	shown.Colours = func(pixel int) color.NRGBA {

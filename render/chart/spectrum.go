@@ -16,18 +16,21 @@ import (
 	"github.com/somrpm/somrpm/internal/naming"
 	"github.com/somrpm/somrpm/internal/sheet"
 	"github.com/somrpm/somrpm/internal/spectral"
+	"github.com/somrpm/somrpm/internal/tabular"
 	"github.com/somrpm/somrpm/roi"
 )
 
 // Spectra charts regions' mean spectra, with their chief peaks labelled: continuous ones as lines, each on its
 // own scale, and tables of peaks as sticks on one scale. A paler mark rises one standard deviation further.
 func Spectra(spectra ...*roi.Spectrum) (*Figure, error) {
-	title := "Mean (pale: + 1 SD)"
+	title := meanTitle
 	if areEndmembers(spectra) {
 		title = "Intensity"
 	}
 	return chartSpectra(spectra, axis{title: title}, func(v float64) float64 { return v })
 }
+
+const meanTitle = "Mean (pale: + 1 SD)"
 
 // areEndmembers reports whether no spectrum is a mean of pixels.
 func areEndmembers(spectra []*roi.Spectrum) bool {
@@ -44,7 +47,7 @@ func LogSpectra(spectra ...*roi.Spectrum) (*Figure, error) {
 			}
 		}
 	}
-	y, height := logAxis("Mean (pale: + 1 SD), log", least, most)
+	y, height := logAxis(meanTitle+", log", least, most)
 	return chartSpectra(spectra, y, height)
 }
 
@@ -70,7 +73,7 @@ func chartSpectra(spectra []*roi.Spectrum, y axis, height func(float64) float64)
 	// On its own scale, neither another spectrum nor a wide spread flattens a curve's bands, or an endmember's peaks.
 	hasOwnScale := (isContinuous || areEndmembers(spectra)) && y.names == nil
 	for i, s := range spectra {
-		p := &plot{title: s.Name}
+		p := &plot{title: s.Name, y: axis{title: y.title}}
 		if s.Pixels > 0 {
 			p.title += fmt.Sprintf(" (%d pixels)", s.Pixels)
 		}
@@ -83,18 +86,22 @@ func chartSpectra(spectra []*roi.Spectrum, y axis, height func(float64) float64)
 		}
 		x, hue := p.channels(s), cmp.Or(s.Colour, colours.Series(i))
 		if top := floats.Max(means); hasOwnScale && floats.Max(tips)-top > 2*(top-floats.Min(means)) {
-			p.title, tips = p.title+"; its SD is off the scale", means
+			p.y.title, tips = "Mean (SD is off the scale)", means
 		}
 		p.spectrum(x, tips, tint(hue, 0.3), isContinuous)
 		p.spectrum(x, means, hue, isContinuous)
-		p.labelPeaks(x, tips, s, spectral.Features(s.Mean, isContinuous))
+		p.labelPeaks(x, tips, make([]float64, len(x)), s, spectral.Features(s.Mean, isContinuous))
 		y.include(p.y.lo, p.y.hi)
 		plots = append(plots, p)
 	}
 	for _, p := range plots {
-		if p.y.title = y.title; !hasOwnScale {
+		if !hasOwnScale {
 			p.y = y
 		}
+	}
+	const mostStacked = 5 // more would run off a page
+	if len(plots) > mostStacked {
+		return inPairs(plots, 300), nil
 	}
 	return stack(max(600/len(plots), 340), plots...), nil
 }
@@ -120,10 +127,16 @@ func standardError(s *roi.Spectrum, channel int) float64 {
 	return s.StdDev[channel] / math.Sqrt(float64(max(s.Pixels, 1)))
 }
 
-// signed draws a value of either sign for each of a spectrum's channels. Their standard errors may be nil.
+// signed draws a value of either sign for each of a spectrum's channels.
+// Differences of means have standard errors. Loadings have none, and are measured from zero.
 func (p *plot) signed(y, standardErrors []float64, s *roi.Spectrum) {
 	x, isContinuous := p.channels(s), spectral.IsContinuous(s.Labels, s.Mean)
 	p.spectrum(x, y, colours.Series(0), isContinuous)
+	if isContinuous && standardErrors != nil {
+		bands, feet := bandsOf(y)
+		p.labelPeaks(x, y, feet, s, bands)
+		return
+	}
 	heights := slices.Clone(y)
 	for c := 0; c < len(y) && isContinuous; c++ { // so that a trough is a feature too
 		heights[c] = math.Abs(y[c])
@@ -131,7 +144,25 @@ func (p *plot) signed(y, standardErrors []float64, s *roi.Spectrum) {
 	isNoise := func(c int) bool {
 		return standardErrors != nil && math.Abs(y[c]) < spectral.NoiseReach(len(y))*standardErrors[c]
 	}
-	p.labelPeaks(x, y, s, slices.DeleteFunc(spectral.Features(heights, isContinuous), isNoise))
+	p.labelPeaks(x, y, make([]float64, len(y)), s, slices.DeleteFunc(spectral.Features(heights, isContinuous), isNoise))
+}
+
+// bandsOf returns a curve's peaks and troughs, by how far each stands from the level around it, and those levels.
+// Neither zero nor a standard error is the measure, since a difference in background moves the whole curve.
+func bandsOf(y []float64) (bands []int, feet []float64) {
+	const windows, mostEachWay, leastShare = 5, 24, 0.12
+	reach, heights := len(y)/windows/2+1, make([]float64, len(y))
+	feet = make([]float64, len(y))
+	for _, sign := range []float64{1, -1} {
+		tops := spectral.Features(floats.ScaleTo(make([]float64, len(y)), sign, y), true)
+		for _, c := range tops[:min(len(tops), mostEachWay)] {
+			feet[c] = tabular.Quantile(slices.Clone(y[max(c-reach, 0):min(c+reach+1, len(y))]), 0.5)
+			bands, heights[c] = append(bands, c), sign*(y[c]-feet[c])
+		}
+	}
+	least := leastShare * floats.Max(heights) // the level between two troughs is no peak
+	slices.SortStableFunc(bands, func(a, b int) int { return cmp.Compare(heights[b], heights[a]) })
+	return slices.DeleteFunc(bands, func(c int) bool { return heights[c] <= least }), feet
 }
 
 func (p *plot) spectrum(x, y []float64, colour color.NRGBA, isContinuous bool) {
@@ -173,11 +204,12 @@ func (p *plot) stems(x, y []float64, colour color.NRGBA) {
 }
 
 // labelPeaks names the first few of some channels, each once, wherever a label would hide no other label or peak.
-func (p *plot) labelPeaks(x, y []float64, s *roi.Spectrum, channels []int) {
+// A peak rises or hangs from its foot.
+func (p *plot) labelPeaks(x, y, feet []float64, s *roi.Spectrum, channels []int) {
 	const most, longest, gap = 12, 240, 18
 	room := 0.1 * (p.y.hi - p.y.lo)
 	p.y.include(p.y.hi + room)
-	if p.y.lo < 0 {
+	if p.y.lo < 0 || slices.ContainsFunc(channels, func(c int) bool { return y[c] < feet[c] }) {
 		p.y.include(p.y.lo - room)
 	}
 	p.marks = append(p.marks, func(f frame) {
@@ -189,9 +221,9 @@ func (p *plot) labelPeaks(x, y []float64, s *roi.Spectrum, channels []int) {
 		}
 		for _, c := range channels[:min(most, len(channels))] {
 			px, tip := f.at(x[c], y[c])
-			_, base := f.at(x[c], min(max(0, f.y.lo), f.y.hi))
+			_, base := f.at(x[c], min(max(feet[c], f.y.lo), f.y.hi))
 			label := shortened(sheet.ShortLabel(s.Label(c)), longest, smallText)
-			width, py := textWidth(label, smallText), tip-int(math.Copysign(gap, y[c]))
+			width, py := textWidth(label, smallText), tip-int(math.Copysign(gap, y[c]-feet[c]))
 			start := min(max(px-width/2, f.left+6), f.right-width-6)
 			if max(tip-base, base-tip) > 8 && !slices.Contains(said, label) && taken.label(f.canvas, label, start, py, f.box) {
 				said = append(said, label)
