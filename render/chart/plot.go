@@ -247,9 +247,14 @@ func (c canvas) plots(plots []*plot, abreast, width, height int) (bottom int) {
 		margin = max(margin, p.margin(width, height))
 	}
 	for line := range slices.Chunk(plots, abreast) {
-		top := bottom
+		heading := func(p *plot) int { return textHeight(p.title, width-margin-rightMargin, titleSize(width)) }
+		top, level := bottom, bottom // of the line, and of the foot of its titles
+		for _, p := range line {
+			level = max(level, top+heading(p))
+		}
 		for i, p := range line {
-			bottom = max(bottom, p.draw(c, box{left: i * width, top: top, right: (i + 1) * width}, margin, height))
+			area := box{left: i * width, top: level - heading(p), right: (i + 1) * width}
+			bottom = max(bottom, p.draw(c, area, margin, height))
 		}
 	}
 	return bottom

@@ -224,9 +224,12 @@ func (p *plot) labelPeaks(x, y, feet []float64, s *roi.Spectrum, channels []int)
 			_, base := f.at(x[c], min(max(feet[c], f.y.lo), f.y.hi))
 			label := shortened(sheet.ShortLabel(s.Label(c)), longest, smallText)
 			width, py := textWidth(label, smallText), tip-int(math.Copysign(gap, y[c]-feet[c]))
-			start := min(max(px-width/2, f.left+6), f.right-width-6)
-			if max(tip-base, base-tip) > 8 && !slices.Contains(said, label) && taken.label(f.canvas, label, start, py, f.box) {
-				said = append(said, label)
+			// Beside a taller peak, a label may slide as long as it still covers its own.
+			for _, before := range []int{width / 2, width / 8, width - width/8} {
+				start := min(max(px-before, f.left+6), f.right-width-6)
+				if max(tip-base, base-tip) > 8 && !slices.Contains(said, label) && taken.label(f.canvas, label, start, py, f.box) {
+					said = append(said, label)
+				}
 			}
 			taken = append(taken, image.Rect(px-1, tip, px+1, base))
 		}
