@@ -1,9 +1,11 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
@@ -16,6 +18,7 @@ import (
 	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/render/chart"
 	"github.com/somrpm/somrpm/roi"
+	"github.com/somrpm/somrpm/segment"
 )
 
 // Comparison returns the tables, charts and ion images of a comparison of a model's regions.
@@ -29,9 +32,10 @@ func Comparison(
 	if c == nil {
 		return nil, errors.New("there is no comparison")
 	}
+	c = inSegmentColours(m, c)
 	var groups []chart.Key
 	for i, s := range c.Spectra {
-		groups = append(groups, chart.Key{Name: s.Name, Colour: colours.Series(i)})
+		groups = append(groups, chart.Key{Name: s.Name, Colour: cmp.Or(s.Colour, colours.Series(i))})
 	}
 	fs := newFiles(ledger.Comparison, "", m).whole()
 	fs.inputs, fs.parts = cubeset.Files(cubes), partsNamed(m, append(namesOf(groups), c.Within)...)
@@ -56,6 +60,23 @@ func Comparison(
 		addDrawingOf(fs, "depths", chart.DepthShares, c)
 	}
 	return fs, nil
+}
+
+// inSegmentColours gives a comparison of segments the colours of their map. With any other region, two might be alike.
+func inSegmentColours(m *somrpm.SOMRPMModel, c *roi.Comparison) *roi.Comparison {
+	if m.Segmentation == nil {
+		return c
+	}
+	coloured, segments := *c, m.Segmentation.Segments
+	coloured.Spectra = scoped(c.Spectra, "")
+	for _, s := range coloured.Spectra {
+		i := slices.IndexFunc(segments, func(own segment.Segment) bool { return own.Name == s.Name })
+		if i < 0 {
+			return c
+		}
+		s.Colour = segments[i].Colour
+	}
+	return &coloured
 }
 
 // scoped returns copies of some spectra, whose names say which pixels they are of.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"image/color"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -27,6 +28,13 @@ func regionNames(c *roi.Comparison) (names []string, err error) {
 	return names, nil
 }
 
+func huesOf(c *roi.Comparison) (hues []color.NRGBA) {
+	for i, s := range c.Spectra {
+		hues = append(hues, cmp.Or(s.Colour, colours.Series(i)))
+	}
+	return hues
+}
+
 // basisOf says what was done to the spectra, and whose pixels they are.
 func basisOf(c *roi.Comparison) string { return steplist.Basis(c.Normalisation) + scope.Of(c) }
 
@@ -46,6 +54,7 @@ func Scores(c *roi.Comparison) (*Figure, error) {
 	p := &plot{
 		title:  "LDA scores, not held out, " + basisOf(c),
 		legend: names,
+		hues:   huesOf(c),
 		x:      axis{title: discriminantTitle(c, 0)},
 	}
 	scores := func(region, a int) (values []float64) {
@@ -59,7 +68,7 @@ func Scores(c *roi.Comparison) (*Figure, error) {
 	if len(c.Explained) > 1 {
 		p.y.title = discriminantTitle(c, 1)
 		for region := range names {
-			p.scatter(scores(region, 0), scores(region, 1), colours.Series(region))
+			p.scatter(scores(region, 0), scores(region, 1), p.hue(region))
 		}
 		return stack(960, p), nil
 	}
@@ -67,7 +76,7 @@ func Scores(c *roi.Comparison) (*Figure, error) {
 	p.x.include(mat.Col(nil, 0, c.Scores)...)
 	p.x.pad()
 	for region := range names {
-		p.histogram(scores(region, 0), p.x, colours.Series(region))
+		p.histogram(scores(region, 0), p.x, p.hue(region))
 	}
 	return stack(660, p), nil
 }
@@ -112,10 +121,10 @@ func Effects(c *roi.Comparison) (*Figure, error) {
 		return nil, err
 	}
 	top := leadingEffects(c)
-	p := &plot{title: "Channels that differ most, " + basisOf(c)}
+	p := &plot{title: "Channels that differ most, " + basisOf(c), hues: huesOf(c)}
 	p.x.title, p.y.title = "Effect size (Cohen's d)", naming.Typeset(cmp.Or(c.Spectra[0].LabelKind, "Channel"))
 	if len(names) > 2 {
-		p.title += "; each in the pair that it separates best"
+		p.title += "; best pair for each"
 	}
 	for _, name := range names {
 		p.legend = append(p.legend, "higher in "+name)
@@ -123,7 +132,7 @@ func Effects(c *roi.Comparison) (*Figure, error) {
 	for i, e := range top {
 		y := float64(len(top) - i)
 		p.y.names = append(p.y.names, tick{y, sheet.ShortLabel(e.Label)})
-		p.bar(0, y-0.36, e.Size, y+0.36, colours.Series(e.High))
+		p.bar(0, y-0.36, e.Size, y+0.36, p.hue(e.High))
 	}
 	return stack(100+48*len(top), p), nil
 }
@@ -218,7 +227,7 @@ func DepthShares(c *roi.Comparison) (*Figure, error) {
 		"Regions by depth"+scope.Of(c),
 		"Fraction of the pixels",
 		c.DepthStep,
-		(&plot{legend: names}).keys(),
+		(&plot{legend: names, hues: huesOf(c)}).keys(),
 		c.DepthShares,
 	)
 }
