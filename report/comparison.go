@@ -1,9 +1,11 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
@@ -12,9 +14,11 @@ import (
 	"github.com/somrpm/somrpm/internal/export"
 	"github.com/somrpm/somrpm/internal/ledger"
 	"github.com/somrpm/somrpm/internal/naming"
+	"github.com/somrpm/somrpm/internal/scope"
 	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/render/chart"
 	"github.com/somrpm/somrpm/roi"
+	"github.com/somrpm/somrpm/segment"
 )
 
 // Comparison returns the tables, charts and ion images of a comparison of a model's regions.
@@ -28,9 +32,10 @@ func Comparison(
 	if c == nil {
 		return nil, errors.New("there is no comparison")
 	}
+	c = inSegmentColours(m, c)
 	var groups []chart.Key
 	for i, s := range c.Spectra {
-		groups = append(groups, chart.Key{Name: s.Name, Colour: colours.Series(i)})
+		groups = append(groups, chart.Key{Name: s.Name, Colour: cmp.Or(s.Colour, colours.Series(i))})
 	}
 	fs := newFiles(ledger.Comparison, "", m).whole()
 	fs.inputs, fs.parts = cubeset.Files(cubes), partsNamed(m, append(namesOf(groups), c.Within)...)
@@ -38,13 +43,14 @@ func Comparison(
 	fs.plain("channels.csv", c.WriteCSV)
 	fs.plain("scores.csv", func(w io.Writer) error { return export.Scores(w, c) })
 	fs.plain("region-markers.csv", func(w io.Writer) error { return export.RegionMarkers(w, c) })
-	if err := fs.markers("", m, bound.Cubes(), markerSet{groups, c.Contrasts, c.Normalisation}, ions); err != nil {
+	set, spectra := markerSet{groups, c.Contrasts, c.Normalisation, scope.Of(c)}, scoped(c.Spectra, scope.Of(c))
+	if err := fs.markers("", m, bound.Cubes(), set, ions); err != nil {
 		return nil, err
 	}
-	addDrawing(fs, "spectra", func(context.Context) (*chart.Figure, error) { return chart.Spectra(c.Spectra...) })
-	addDrawing(fs, "spectra-log", func(context.Context) (*chart.Figure, error) { return chart.LogSpectra(c.Spectra...) })
+	addDrawing(fs, "spectra", func(context.Context) (*chart.Figure, error) { return chart.Spectra(spectra...) })
+	addDrawing(fs, "spectra-log", func(context.Context) (*chart.Figure, error) { return chart.LogSpectra(spectra...) })
 	addDrawing(fs, "difference", func(context.Context) (*chart.Figure, error) {
-		return chart.Difference(c.Spectra[0], c.Spectra[1])
+		return chart.Difference(c.Spectra[0], spectra[1]) // its title ends with the second name
 	})
 	addDrawingOf(fs, "effects", chart.Effects, c)
 	addDrawingOf(fs, "loadings", chart.Loadings, c)
@@ -54,6 +60,33 @@ func Comparison(
 		addDrawingOf(fs, "depths", chart.DepthShares, c)
 	}
 	return fs, nil
+}
+
+// inSegmentColours gives a comparison of segments the colours of their map. With any other region, two might be alike.
+func inSegmentColours(m *somrpm.SOMRPMModel, c *roi.Comparison) *roi.Comparison {
+	if m.Segmentation == nil {
+		return c
+	}
+	coloured, segments := *c, m.Segmentation.Segments
+	coloured.Spectra = scoped(c.Spectra, "")
+	for _, s := range coloured.Spectra {
+		i := slices.IndexFunc(segments, func(own segment.Segment) bool { return own.Name == s.Name })
+		if i < 0 {
+			return c
+		}
+		s.Colour = segments[i].Colour
+	}
+	return &coloured
+}
+
+// scoped returns copies of some spectra, whose names say which pixels they are of.
+func scoped(spectra []*roi.Spectrum, clauses string) (copies []*roi.Spectrum) {
+	for _, s := range spectra {
+		named := *s
+		named.Name += clauses
+		copies = append(copies, &named)
+	}
+	return copies
 }
 
 func comparisonSummary(c *roi.Comparison) map[string]any {
