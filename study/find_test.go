@@ -173,3 +173,21 @@ func TestTheNoiseShareIsNotFlatteredByDenoising(t *testing.T) {
 		t.Errorf("clear phases have the shares %v and %v", *got.Noise, got)
 	}
 }
+
+// Only some rows of a large cube are checked, and each of these layers lies in its own.
+func TestEveryLayerOfALargeVolumeIsFound(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it has many pixels")
+	}
+	const layers, thickness, side = 4, 8, 64
+	rng := testkit.Rand(1)
+	values := testkit.Fill(layers*thickness*side*side, layers, func(pixel, channel int) float64 {
+		if pixel/(thickness*side*side) == channel {
+			return noises[0](rng, 30, 0)
+		}
+		return noises[0](rng, 3, 0)
+	})
+	cube := cubetest.Of(values, layers*thickness, side, side)
+	found := testkit.Must(study.Segment(t.Context(), fit(t, "tic", cube), segment.Options{}, cube))
+	testkit.WantEqual(t, "segments", len(found.Segmentation.Segments), layers)
+}

@@ -34,8 +34,9 @@ func (s *Split) bands() (all []band) {
 }
 
 // bandsFor returns bands that hold enough pixels of each group, as far as a share of the cube's can.
+// Beyond that share, it goes on only for groups that have next to none, which would otherwise go unnoticed.
 func (s *Split) bandsFor(groupOf []int, enough int) (chosen []band) {
-	const leastPixels, parts = 1 << 16, 8
+	const leastPixels, parts, fewestParts = 1 << 16, 8, 16
 	all, groups := s.bands(), slices.Max(groupOf)+1
 	counts, wanted, pixels := make([][]int, len(all)), make([]int, groups), 0
 	for i, b := range all {
@@ -52,7 +53,12 @@ func (s *Split) bandsFor(groupOf []int, enough int) (chosen []band) {
 		}
 	}
 	left, worths := slices.Clone(wanted), make([]float64, len(all))
-	for room := max(leastPixels, pixels/parts); room > 0; {
+	for room := max(leastPixels, pixels/parts); ; {
+		for group := range left {
+			if has := wanted[group] - left[group]; room <= 0 && fewestParts*has >= wanted[group] {
+				left[group] = 0
+			}
+		}
 		for i := range all {
 			worths[i] = 0
 			for group, n := range counts[i] {
@@ -62,12 +68,11 @@ func (s *Split) bandsFor(groupOf []int, enough int) (chosen []band) {
 		}
 		best := floats.MaxIdx(worths)
 		if worths[best] == 0 {
-			break
+			return chosen
 		}
 		for group, n := range counts[best] {
 			left[group], room = max(left[group]-n, 0), room-n
 		}
 		chosen, counts[best] = append(chosen, all[best]), nil
 	}
-	return chosen
 }

@@ -27,7 +27,7 @@ func (s *Split) newLabeller(groups []Group, groupOf []int, scale Scale) *labelle
 	const priorShare = 1.0 / 3 // since it enters a vote with the pixel and with those beside it
 	l := &labeller{Split: s, groupOf: groupOf, offsets: make([]float64, len(groups))}
 	all, places := Regroup(groups, make([]int, len(groups)))[0], make([][]float64, len(groups))
-	slopes := kernel.NewMatrix(len(groups), len(s.channels))
+	mean, slopes := scale.Place(all), kernel.NewMatrix(len(groups), len(s.channels))
 	for i, group := range groups {
 		if group.Gain <= 0 {
 			l.offsets[i] = math.Inf(-1)
@@ -37,17 +37,31 @@ func (s *Split) newLabeller(groups []Group, groupOf []int, scale Scale) *labelle
 		if s.Method == Counts && s.AreAmounts {
 			s.setCountSlopes(slopes.Row(i), group, all)
 		} else {
-			l.offsets[i] += s.setNormalSlopes(slopes.Row(i), places[i], scale.Place(all), scale)
+			l.offsets[i] += s.setNormalSlopes(slopes.Row(i), places[i], mean, scale)
 		}
 	}
 	l.slopes = slopes.Transposed()
 	for i, group := range groups {
-		l.witnesses = append(l.witnesses, make([]int, len(groups)))
+		l.witnesses = append(l.witnesses, slices.Repeat([]int{math.MaxInt}, len(groups)))
 		for j := range groups {
-			l.witnesses[i][j] = witnessesFor(places[i], places[j], group, scale)
+			if places[i] != nil && places[j] != nil {
+				l.witnesses[i][j] = witnessesFor(s.inNoiseOf(places[j], places[i], mean), group, scale)
+			}
 		}
 	}
 	return l
+}
+
+// inNoiseOf returns the way from one place to another, in units of the first's own noise. That may grow
+// in proportion to an amount, so a rare phase is far noisier in its markers than the mean pixel is.
+func (s *Split) inNoiseOf(from, to, mean []float64) []float64 {
+	way := floats.SubTo(make([]float64, len(from)), to, from)
+	for c, usual := range mean {
+		if s.AreAmounts && usual > 0 && from[c] > usual {
+			way[c] *= usual / from[c]
+		}
+	}
+	return way
 }
 
 // setCountSlopes takes a spectrum for a multinomial draw. A group's shares
@@ -74,15 +88,15 @@ func (s *Split) setNormalSlopes(slopes, place, mean []float64, scale Scale) floa
 	return 0
 }
 
-// witnessesFor takes a group for unmistakable if it is twice as far from another place as noise takes
+// witnessesFor takes a group for unmistakable if the way to it from another is twice as long as noise takes
 // a pixel. One channel's noise may have a long tail, so a difference that rests on one needs a witness.
-func witnessesFor(own, other []float64, group Group, scale Scale) int {
+func witnessesFor(way []float64, group Group, scale Scale) int {
 	const fewestPixels, margin = 3, 5
-	if own == nil || other == nil || group.Pixels < fewestPixels {
+	if group.Pixels < fewestPixels {
 		return math.MaxInt
 	}
-	whole, furthest := floats.Distance(own, other, 2), floats.Distance(own, other, math.Inf(1))
-	reach := (2*math.Sqrt(float64(len(own))) + margin) * max(scale.Brightness/group.Brightness(), 1)
+	whole, furthest := floats.Norm(way, 2), floats.Norm(way, math.Inf(1))
+	reach := (2*math.Sqrt(float64(len(way))) + margin) * max(scale.Brightness/group.Brightness(), 1)
 	switch {
 	case whole*whole-furthest*furthest > reach*reach:
 		return 0
@@ -191,12 +205,16 @@ func (l *labeller) vote(votes []float64, likelihoods [][]float32, shape []int, p
 		}
 		return floats.MaxIdx(votes)
 	}
-	// A small particle has too few neighbours to speak for it.
+	// A small particle has too few neighbours to speak for it, so it may rule out the groups that are unmistakably not
+	// its own. It never chooses among the rest, or its noise would confirm that choice.
+	favourite := floats.MaxIdx(votes)
+	for group, needed := range l.witnesses[likeliest] {
+		if witnesses >= needed {
+			votes[group] = math.Inf(-1)
+		}
+	}
 	label := floats.MaxIdx(votes)
-	switch {
-	case witnesses >= l.witnesses[likeliest][label]:
-		return likeliest
-	case parity%2 == 0 || voters == 0:
+	if label == favourite && (parity%2 == 0 || voters == 0) {
 		return -1
 	}
 	return label

@@ -11,7 +11,7 @@ import (
 	"github.com/somrpm/somrpm/segment"
 )
 
-// Check says how each of some segments stands against the one that is most like it. Each neuron has one
+// Check says how each of some segments stands against the one that it is least clearly told from. Each neuron has one
 // segment, or −1 for none. A Check's Against is a place among them. With one segment, or no Method, it returns nil.
 func (s *Sample) Check(ctx context.Context, segmentOf []int) ([]segment.Check, error) {
 	if s.Method == holdout.None || slices.Max(segmentOf) < 1 {

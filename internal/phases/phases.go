@@ -9,7 +9,7 @@
 //  4. Give each neuron the material that it has most of, and drop any segment that held-out data do not confirm.
 //
 // For the check, each pixel is assigned again from the first part of the data, and from its neighbours there. On a
-// chessboard, a single pixel keeps its own segment only if that is twice as far from its neighbours' as noise could
+// chessboard, a pixel's own spectrum only rules out segments that are twice as far off as their noise could
 // take it. Noise alone gives a score of √n over n channels, and the best choice of centres could add 2n to its
 // square. A large cube is checked in only as many rows as each segment needs.
 package phases
