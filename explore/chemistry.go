@@ -99,6 +99,7 @@ func (r request) droppedChannels() (dropped []int) {
 
 type describedSpectrum struct {
 	*roi.Spectrum
+	Axis       string   `json:"axis,omitempty"`
 	Short      []string `json:"short,omitempty"`
 	Continuous bool     `json:"continuous"`
 	Features   []int    `json:"features"`
@@ -108,7 +109,8 @@ type describedSpectrum struct {
 func describeSpectrum(s *roi.Spectrum) describedSpectrum {
 	isContinuous := spectral.IsContinuous(s.Labels, s.Mean)
 	return describedSpectrum{
-		Spectrum: s, Short: evenLabels(s.Labels), Continuous: isContinuous, Features: spectral.Features(s.Mean, isContinuous),
+		Spectrum: s, Axis: naming.Typeset(s.LabelKind), Short: evenLabels(s.Labels),
+		Continuous: isContinuous, Features: spectral.Features(s.Mean, isContinuous),
 	}
 }
 

@@ -46,11 +46,15 @@ func (r request) download() (any, error) {
 	return file{kind, r.downloadName(name, view), content.Bytes()}, nil
 }
 
+// ofAllSamples are the downloads that are the same whichever sample is on show.
+var ofAllSamples = []string{"report.html", "pixels.csv", "channels.csv", "markers.csv"}
+
 // downloadName tells the files of one model, sample, region, slice and layer from those of another.
 func (r request) downloadName(name string, view somrpm.View) string {
 	var parts []string
 	title := strings.TrimSuffix(r.explorer.title(r.document), ".npz")
-	if sample := r.image.Name(); !strings.HasPrefix(title, sample+"-") {
+	isOfStudy := len(r.model.Images()) > 1 && slices.Contains(ofAllSamples, name)
+	if sample := r.image.Name(); !isOfStudy && !strings.HasPrefix(title, sample+"-") {
 		parts = append(parts, sheet.FileName(sample))
 	}
 	parts = append(parts, sheet.FileName(title))
@@ -68,9 +72,13 @@ func (r request) downloadName(name string, view somrpm.View) string {
 		for _, other := range r.figureSamples()[1:] {
 			parts = append(parts, "with", sheet.FileName(r.model.Images()[other].Name()))
 		}
-		shown := slices.Concat(r.query["layer"], r.query["channel"])
+		opts, _ := r.figureOptions() // drawing has checked them
+		shown := slices.Clone(r.query["layer"])
+		for _, channel := range opts.Layers[0].Channels {
+			shown = append(shown, sheet.ShortLabel(r.model.Info().Label(channel)))
+		}
 		for _, text := range r.query["ion"] {
-			formulas, _ := ions.ParseList(r.model.Info(), text) // drawing has checked them
+			formulas, _ := ions.ParseList(r.model.Info(), text)
 			for _, formula := range formulas {
 				shown = append(shown, formula.Stem())
 			}

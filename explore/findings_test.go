@@ -119,7 +119,7 @@ func TestATriedCountIsTheLibrarysAndSavesNothing(t *testing.T) {
 		for i, own := range want.Segmentation.Segments {
 			row, c := got.Checks.Rows[i], own.Check
 			kit.WantEqual(t, "the verdict", row[:3], []string{own.Name, string(c.Verdict), fmt.Sprint("segment ", c.Against)})
-			kit.WantPhrase(t, strings.Join(row, " "), "%.1f %.0f %.0f", c.Difference, c.Score, c.Needed)
+			kit.WantPhrase(t, strings.Join(row, " "), "%.1f %.1f %.1f", c.Difference, c.Score, c.Needed)
 		}
 		image := s.model.Images()[4]
 		kit.WantPicture(t, "the map", kit.DecodePNG(got.PNG), 24, 18, func(x, y int) string {

@@ -67,7 +67,11 @@ func (r request) layer() (any, error) {
 		kept = &keptLayer{key, images}
 		r.keptLayer.Store(kept)
 	}
-	return describeImage(kept.images[r.sample][0], opts.View.Slice)
+	described, err := describeImage(kept.images[r.sample][0], opts.View.Slice)
+	if err == nil {
+		described["isOverlay"] = opts.Layers[0].Kind == report.OverlayLayer
+	}
+	return described, err
 }
 
 func describeImage(shown chart.Image, slice hyperspectral.Slice) (object, error) {

@@ -157,7 +157,7 @@ func TestLayersShowTheCube(t *testing.T) {
 		return l
 	}
 	// The figure's colour bar is the key to the layers.
-	key := kit.ParseFigure(t, "the ion", v.download(t, "figure.svg&layer=ion&channel=3&index=1", "depth1-ion-3-figure.svg")).Panels(1)[0]
+	key := kit.ParseFigure(t, "the ion", v.download(t, "figure.svg&layer=ion&channel=3&index=1", "depth1-ion-86.1-figure.svg")).Panels(1)[0]
 	v.wantHeat(key, 1, kit.Column(v.Spectra, 3))
 	key.WantSides(voxelWidth, voxelHeight)
 	kit.WantPhrase(t, key.Title, "86.1, depth 1")
@@ -179,6 +179,10 @@ func TestLayersShowTheCube(t *testing.T) {
 		0,
 		kit.Each(len(v.bmu), func(pixel int) float64 { return floats.Sum(v.Spectra[pixel]) }),
 	)
+	var first struct{ Total servedLayer }
+	v.get(t, "look?axis=row&index=2", &first)
+	kit.WantEqual(t, "the first page's slice", []any{first.Total.Title, first.Total.PNG},
+		[]any{"Total intensity, at row 2", layer("layer=total&axis=row&index=2").PNG})
 	wantLayer("layer=ion&channel=1", "Channel 55.05", 0, kit.Column(v.Spectra, 1))
 	wantLayer("layer=ion&channel=1", "Channel 55.05", 2, kit.Column(v.Spectra, 1))
 	wantLayer("layer=ion&channel=4", "Channel 104.11", 2, kit.Column(v.Spectra, 4))
@@ -310,7 +314,7 @@ func TestDownloadsHoldTheirValues(t *testing.T) {
 	)
 
 	const query = "&layer=ion&channel=0&beside=true&outline=ink&ramp=grey&title=Mine&width=127&dpi=100"
-	figure := kit.ParseFigure(t, "the figure", v.download(t, "figure.svg"+query, "depth0-ion-0-figure.svg"))
+	figure := kit.ParseFigure(t, "the figure", v.download(t, "figure.svg"+query, "depth0-ion-41.04-figure.svg"))
 	panels := figure.Panels(2)
 	kit.WantEqual(
 		t,
@@ -322,7 +326,7 @@ func TestDownloadsHoldTheirValues(t *testing.T) {
 	v.wantHeat(panels[1], 0, kit.Column(v.Spectra, 0))
 	_, colours := figure.Legend()
 	panels[1].WantOutline(colours[0], func(x, y int) bool { return image.Pt(x, y).In(area) })
-	raster := kit.DecodePNG(v.download(t, "figure.png"+query, "depth0-ion-0-figure.png"))
+	raster := kit.DecodePNG(v.download(t, "figure.png"+query, "depth0-ion-41.04-figure.png"))
 	kit.WantEqual(t, "the dots across", raster.Bounds().Dx(), 5*100)
 	figure.WantRaster(raster)
 }

@@ -126,7 +126,7 @@ func checksOf(found *segment.Segmentation) table {
 		if c := own.Check; c != nil {
 			row = []string{
 				own.Name, string(c.Verdict), names[c.Against],
-				fmt.Sprintf("%.1f", c.Difference), fmt.Sprintf("%.0f", c.Score), fmt.Sprintf("%.0f", c.Needed),
+				fmt.Sprintf("%.1f", c.Difference), fmt.Sprintf("%.1f", c.Score), fmt.Sprintf("%.1f", c.Needed),
 			}
 		}
 		checks.Rows = append(checks.Rows, row)

@@ -3,7 +3,10 @@ package explore
 import (
 	"cmp"
 	"encoding/binary"
+	"fmt"
 	"strconv"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
@@ -47,7 +50,7 @@ func (r request) state() (any, error) {
 	}
 	h := d.histories.of(r.query.Get("page"))
 	return object{
-		"id": d.id(m, r.sample), "models": r.menu(), "samples": r.samples(), "name": info.Name, "summary": m.SOM.String(),
+		"id": d.id(m, r.sample), "models": r.menu(), "samples": r.samples(), "name": info.Name, "summary": summaryOf(m),
 		"shape": info.Shape, "measured": cmp.Or(masks.Placed(info).Count(), info.Shape.Pixels()),
 		"pixelSides": sidesOf(info), "word": cubeinfo.ChannelWord(info), "fullCell": somcell.FullCount(counts),
 		"segments": legendOf(study.Kept(m)), "segmentsVersion": regions.Digest(m.Segmentation),
@@ -56,6 +59,21 @@ func (r request) state() (any, error) {
 		"regions": described, "hasCube": r.cube != nil, "saved": d.path != "", "trouble": trouble,
 		"undo": describeLast(h.done), "redo": describeLast(h.undone), "without": append([]string{}, m.Origin.Without...),
 	}, nil
+}
+
+// summaryOf counts spectra, since on the page a sample is a cube.
+func summaryOf(m *somrpm.SOMRPMModel) string {
+	spectra := humanize.Comma(int64(len(m.SOM.BMU))) + " spectra"
+	if samples := len(m.Images()); samples > 1 {
+		spectra += fmt.Sprintf(" of %d samples", samples)
+	}
+	return fmt.Sprintf(
+		"SOM: %v, %s, QE %.4g, TE %.4f",
+		m.SOM.Lattice,
+		spectra,
+		m.SOM.QuantisationError,
+		m.SOM.TopographicError,
+	)
 }
 
 func sidesOf(cube hyperspectral.Info) map[hyperspectral.Axis][2]float64 {
@@ -112,11 +130,16 @@ func (r request) number(name string) (int, error) {
 	return strconv.Atoi(cmp.Or(r.query.Get(name), "0"))
 }
 
+func (r request) slice() (hyperspectral.Slice, error) {
+	index, err := r.number("index")
+	return hyperspectral.Slice{Axis: hyperspectral.Axis(r.query.Get("axis")), Index: index}, err
+}
+
 // view returns the query's view, and where its slice lies.
 func (r request) view() (view somrpm.View, plane slicing.Plane, err error) {
 	view.Scheme, view.Image = render.Scheme(r.query.Get("scheme")), r.image.Name()
-	view.Slice.Axis, view.Region = hyperspectral.Axis(r.query.Get("axis")), r.query.Get("region")
-	if view.Slice.Index, err = r.number("index"); err != nil {
+	view.Region = r.query.Get("region")
+	if view.Slice, err = r.slice(); err != nil {
 		return view, plane, err
 	}
 	if text := r.query.Get("rigidity"); text != "" {

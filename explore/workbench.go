@@ -37,8 +37,15 @@ func (r request) fits() (any, error) {
 	}
 	samples, fits := []object{}, []object{}
 	for i, cube := range e.opts.Cubes {
-		samples = append(samples,
-			object{"name": cubeinfo.Stem(cube.Info(), i), "summary": cube.String(), "pixelSides": sidesOf(cube.Info())})
+		samples = append(samples, object{
+			"name": cubeinfo.Stem(
+				cube.Info(),
+				i,
+			),
+			"summary":    cube.String(),
+			"shape":      cube.Shape,
+			"pixelSides": sidesOf(cube.Info()),
+		})
 	}
 	for _, d := range e.all() {
 		current := d.follow(r.ctx)
@@ -165,7 +172,14 @@ type previews struct {
 	ids sync.Map
 
 	mu    sync.Mutex
-	known map[int]object
+	known map[int]*look
+}
+
+// A look is what the first page shows of a cube, at any slice.
+type look struct {
+	total    chart.Image
+	spectrum describedSpectrum
+	leftOut  string
 }
 
 func (r request) firstLook() (any, error) {
@@ -174,34 +188,40 @@ func (r request) firstLook() (any, error) {
 	if err != nil || i < 0 || i >= len(e.opts.Cubes) {
 		return nil, errors.New("there is no such sample")
 	}
-	e.previews.mu.Lock()
-	defer e.previews.mu.Unlock()
-	if known := e.previews.known[i]; known != nil {
-		return known, nil
-	}
-	cube, err := e.opts.Cubes[i].Screen(r.ctx, hyperspectral.ScreenOptions{KeepOutliers: e.opts.KeepOutliers})
+	slice, err := r.slice()
 	if err != nil {
 		return nil, err
 	}
-	total, errTotal := chart.Total(r.ctx, cube)
-	mean, err := meanOfAll(r.ctx, cube)
+	found, err := e.lookAt(r.ctx, i)
+	if err != nil {
+		return nil, err
+	}
+	total := found.total
+	if e.opts.Cubes[i].Shape.IsVolume() {
+		total.Title += fmt.Sprintf(", at %s %d", cmp.Or(slice.Axis, hyperspectral.Depth), slice.Index)
+	}
+	picture, err := describeImage(total, slice)
+	return object{"total": picture, "spectrum": found.spectrum, "leftOut": found.leftOut}, err
+}
+
+func (e *Explorer) lookAt(ctx context.Context, sample int) (*look, error) {
+	e.previews.mu.Lock()
+	defer e.previews.mu.Unlock()
+	if known := e.previews.known[sample]; known != nil {
+		return known, nil
+	}
+	cube, err := e.opts.Cubes[sample].Screen(ctx, hyperspectral.ScreenOptions{KeepOutliers: e.opts.KeepOutliers})
+	if err != nil {
+		return nil, err
+	}
+	total, errTotal := chart.Total(ctx, cube)
+	mean, err := meanOfAll(ctx, cube)
 	if err := cmp.Or(errTotal, err); err != nil {
 		return nil, err
 	}
-	if cube.Shape.IsVolume() {
-		total.Title += ", at depth 0"
-	}
-	picture, err := describeImage(total, hyperspectral.Slice{})
-	if err != nil {
-		return nil, err
-	}
 	if e.previews.known == nil {
-		e.previews.known = map[int]object{}
+		e.previews.known = map[int]*look{}
 	}
-	e.previews.known[i] = object{
-		"total":    picture,
-		"spectrum": describeSpectrum(mean),
-		"leftOut":  cube.Info().LeftOut.String(),
-	}
-	return e.previews.known[i], nil
+	e.previews.known[sample] = &look{total, describeSpectrum(mean), cube.Info().LeftOut.String()}
+	return e.previews.known[sample], nil
 }

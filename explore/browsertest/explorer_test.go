@@ -187,7 +187,9 @@ func TestChemistryAndRefit(t *testing.T) {
 
 	p.click("#refit")
 	refitted := testkit.Must(somrpm.Load(strings.Replace(p.path, ".npz", "-refit1.npz", 1)))
-	if p.text("#model :checked") != "model-refit1.npz" || p.text("#summary") != "Without "+name+". "+refitted.SOM.String() {
+	spectra := len(refitted.SOM.BMU)
+	summary := strings.Replace(refitted.SOM.String(), fmt.Sprint(spectra, " samples"), humanize.Comma(int64(spectra))+" spectra", 1)
+	if p.text("#model :checked") != "model-refit1.npz" || p.text("#summary") != "Without "+name+". "+summary {
 		t.Errorf("the page shows %s", p.text("#summary"))
 	}
 }

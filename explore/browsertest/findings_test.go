@@ -81,6 +81,18 @@ func TestThePageOfFitsKeepsItsFormAndSaysOnlyWhatIsSo(t *testing.T) {
 	u.await("#outcome", "The fit may have stopped")
 }
 
+// zoomedMiddle zooms a map of its own to a spot that is far from the edges, and gives the pixel in the middle of the canvas.
+const zoomedMiddle = `import("./map.js").then(({ MapView }) => new Promise((resolve) => {
+	const canvas = document.body.appendChild(document.createElement("canvas"));
+	Object.assign(canvas.style, { position: "fixed", inset: 0, width: "200px", height: "200px" });
+	new MapView(canvas, null, resolve).show({
+		plane: { width: 200, height: 200, bmu: new Int32Array(200 * 200) }, palette: [[0, 0, 0]], neuron: -1, shapes: [],
+		slice: { axis: "depth" }, pixelSides: [0, 0], spot: { x0: 130, y0: 84, x1: 133, y1: 87 },
+	});
+	canvas.dispatchEvent(new PointerEvent("pointermove", { clientX: 100, clientY: 100 }));
+	canvas.remove();
+}))`
+
 func TestThePanelsOfFindings(t *testing.T) {
 	cubes, path := fourSamples(t), filepath.Join(t.TempDir(), "model.npz")
 	m := testkit.Must(somrpm.FitTogether(t.Context(), cubes, somrpm.Recipe{SOM: som.Options{Size: 4, Epochs: 8}}))
@@ -108,11 +120,24 @@ func TestThePanelsOfFindings(t *testing.T) {
 	ask[any](u, `[...document.querySelectorAll("#checking section button")].find((b) => b.textContent === "184.07").click()`)
 	u.await("#title", "s3")
 	u.await("#ion", "184.07")
-	middle := u.place("#map", 0.5, 0.5)
-	ask[any](u, `document.getElementById("map").dispatchEvent(new PointerEvent("pointermove", {clientX: %d, clientY: %d}))`,
-		middle[0]+3, middle[1]+3)
-	u.await("#pointed", "x 31, y 5")
+	// The spot is near the top, so the zoom shows the first rows and no void above them.
+	for down, want := range map[float64]string{0.01: "x 21, y 0:", 0.99: "x 21, y 23:"} {
+		at := u.place("#map", 0.5, down)
+		ask[any](u, `document.getElementById("map").dispatchEvent(new PointerEvent("pointermove", {clientX: %d, clientY: %d}))`, at[0], at[1])
+		u.await("#pointed", want)
+	}
+	testkit.WantEqual(t, "the middle of a large map, zoomed to a spot", ask[[]int](u, zoomedMiddle), []int{131, 85})
+	const isWarned = `document.querySelector("#trust .warning").checkVisibility()`
+	wasWarned := ask[bool](u, isWarned)
+	u.enter("scheme", "rgb")
+	u.await("#trust .warning", "the fit's own colours")
+	testkit.WantEqual(t, "the warning of other colours", []bool{wasWarned, ask[bool](u, isWarned)}, []bool{false, true})
 	u.click("#close-checks")
+	u.await("#summary", "4,980 spectra of 4 samples")
+	u.await("#spectrum-title", "Mean of all pixels in s3")
+	u.enter("formula", "41.04,55.05")
+	ask[any](u, `document.getElementById("formula").dispatchEvent(new KeyboardEvent("keydown", {key: "Enter"}))`)
+	u.await("#layer :checked", "Overlay")
 
 	u.analyse("#unmix")
 	u.enter("materials", "2")
@@ -120,6 +145,9 @@ func TestThePanelsOfFindings(t *testing.T) {
 	u.click("#unmixing .links a")
 	testkit.WantEqual(t, "the endmembers", len(testkit.ParseCSV(u.downloaded("model-endmembers.csv"))), 2)
 	u.click("#close-mixture")
+	u.click(`[popovertarget="downloads"]`)
+	u.click(`[data-file="pixels.csv"]`)
+	testkit.WantEqual(t, "the pixels of all samples", len(testkit.ParseCSV(u.downloaded("model-pixels.csv"))), 4980)
 
 	u.analyse("#groups")
 	ask[any](u, `document.querySelectorAll("#design [name^=group]").forEach((box, i) =>

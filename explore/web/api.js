@@ -56,8 +56,8 @@
  *
  * @typedef {{width: number, height: number, bmu: Int32Array}} Plane
  * @typedef {{pixels: number, neurons: number, counts: number[], mask: {bits: string}}} Preview The bits are a plane's pixels, in base 64.
- * @typedef {{name: string, labels?: string[], short?: string[], label_kind?: string, mean: number[], std_dev?: number[] | null, continuous: boolean, features: number[], dropped?: number[]}} Spectrum
- * @typedef {{png: string, title: string, scale?: {low: number, high: number, clipped: boolean}, keys: string[] | null, notes: string[] | null}} Layer
+ * @typedef {{name: string, labels?: string[], short?: string[], axis?: string, mean: number[], std_dev?: number[] | null, continuous: boolean, features: number[], dropped?: number[]}} Spectrum
+ * @typedef {{png: string, title: string, isOverlay?: boolean, scale?: {low: number, high: number, clipped: boolean}, keys: string[] | null, notes: string[] | null}} Layer
  * @typedef {{channel: number, label: string, correlation: number}} Likeness
  * @typedef {{channel: number, label: string, size: number, high: number, low: number}} Effect
  * @typedef {{names: string[], ranking: Effect[], accuracy: number, empty: number, caution: string, basis: string, figures: string[]}} Comparison
@@ -66,7 +66,7 @@
  * @typedef {{axis: string, steps: string, size: number, epochs: number, seed: string, rigidity: number, scheme: string}} Settings
  * @typedef {{name: string, field: string, steps: string, axis: string}} Kind
  * @typedef {{ids: string[], title: string, settings: Settings}} Fit It has an id for each sample.
- * @typedef {{samples: {name: string, summary: string, pixelSides: Record<string, Point>}[], kinds: Kind[], fits: Fit[], saved: boolean, notes: string[]}} Fits
+ * @typedef {{samples: {name: string, summary: string, shape: number[], pixelSides: Record<string, Point>}[], kinds: Kind[], fits: Fit[], saved: boolean, notes: string[]}} Fits
  * @typedef {{total: Layer, spectrum: Spectrum, leftOut: string}} Look
  *
  * @typedef {Record<string, string | number | boolean | string[] | number[]>} Query

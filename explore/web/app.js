@@ -7,11 +7,11 @@ import "./figure.js";
 import "./findings.js";
 import { followJob, sayOutcome } from "./job.js";
 import { OF_NEURONS } from "./layers.js";
-import { button, complain, element, input, offer, pause, say, select, task } from "./page.js";
-import { bind } from "./panels.js";
+import { button, complain, element, offer, pause, say, select, task } from "./page.js";
+import { bind, sliceControls } from "./panels.js";
 import { besideMap, map } from "./pictures.js";
 import "./regions.js";
-import { besideSample, change, lastIndex, layers, schemes, shown, state, view, watch } from "./session.js";
+import { besideSample, change, layers, schemes, shown, state, view, watch } from "./session.js";
 import { spectrum } from "./spectra.js";
 import "./tuning.js";
 
@@ -30,7 +30,9 @@ function drawHeader() {
   const { name, summary, without, models, samples, rigidities } = state;
   document.title = `${name || "Model"} · somrpm`;
   say("title", name || "somrpm");
-  say("summary", [without.length > 0 && `Without ${without.join(", ")}`, summary].filter(Boolean).join(". "));
+  const described = [without.length > 0 && `Without ${without.join(", ")}`, summary].filter(Boolean).join(". ");
+  say("summary", described);
+  element("summary", HTMLElement).title = `${described}. QE is the quantisation error, and TE the topographic error`;
   say("histogram-key", `full: ${Math.round(state.fullCell).toLocaleString("en")} px`);
   offerTitled("model", models, models.some(({ id }) => id === view.model) ? view.model : state.id);
   offerTitled("sample", samples, view.model);
@@ -41,15 +43,11 @@ function drawHeader() {
 }
 
 function drawTools() {
-  const { layer, axis, index, channel, ion } = shown();
+  const { layer, channel, ion } = shown();
   offer("layer", Object.keys(layers()), layer, Object.values(layers()));
   for (const tool of tools) tool.ariaPressed = String(tool.dataset.tool === view.tool);
-  select("axis").value = axis;
-  input("index").max = input("index-value").max = String(lastIndex(axis));
-  input("index").valueAsNumber = index;
-  if (document.activeElement !== input("index-value")) input("index-value").valueAsNumber = index;
   reveal({
-    slicing: state.shape.length === 3, formula: state.hasCube, "beside-pane": Boolean(besideSample()),
+    formula: state.hasCube, "beside-pane": Boolean(besideSample()),
     caption: !OF_NEURONS.includes(layer), denoising: channel.length + ion.length > 0, like: layer === "ion",
   });
 }
@@ -57,7 +55,7 @@ function drawTools() {
 function drawActions() {
   const { inHand, ticked, chosen } = foreseen();
   button("refit").disabled = button("compare").disabled = !state.hasCube || chosen.length === 0;
-  button("refit").title = `Train a new model on the pixels outside ${chosen.map(({ name }) => name).join(", ") || "the ticked regions, or the one in hand"}`;
+  button("refit").title = `Train a new model on the pixels outside ${chosen.map(({ name }) => name).join(", ") || "the ticked regions, or the current one"}`;
   Object.assign(button("compare-samples"), { disabled: !state.hasCube, hidden: state.samples.length < 2 });
   button("merge").disabled = ticked.length < 2;
   for (const choice of downloads.querySelectorAll("button")) {
@@ -97,16 +95,13 @@ function onKey(event) {
 }
 
 for (const draw of [drawHeader, drawTools, drawActions]) watch(draw);
+button("fit").after(sliceControls(""));
 bind("dim", "dim");
 bind("denoised", "denoised");
-for (const [id, fact] of Object.entries({ scheme: "scheme", rigidity: "rigidity", layer: "layer", axis: "axis", "beside-sample": "beside" })) {
+for (const [id, fact] of Object.entries({ scheme: "scheme", rigidity: "rigidity", layer: "layer", "beside-sample": "beside" })) {
   select(id).oninput = () => change({ [fact]: select(id).value });
 }
 for (const id of ["model", "sample"]) select(id).oninput = () => turnTo(select(id).value);
-for (const id of ["index", "index-value"]) {
-  input(id).oninput = () => input(id).value && change({ index: Math.max(Math.round(input(id).valueAsNumber), 0) });
-}
-input("index-value").onblur = drawTools;
 for (const tool of tools) tool.onclick = () => change({ tool: tool.dataset.tool });
 for (const choice of downloads.querySelectorAll("button")) {
   choice.onclick = () => {

@@ -4,7 +4,7 @@ import { get } from "./api.js";
 import { turnTo } from "./edits.js";
 import { make } from "./page.js";
 import { Findings, heading, linker, links, note, row, sentence, table, warnings } from "./results.js";
-import { change, state, view, watch } from "./session.js";
+import { change, shown, state, view, watch } from "./session.js";
 import { channelView } from "./spectra.js";
 
 /**
@@ -16,6 +16,7 @@ import { channelView } from "./spectra.js";
 
 const findings = new Findings();
 const closer = make("button", { id: "close-checks", onclick: () => change({ checks: false, spot: null }) }, "Close");
+const [otherColours] = warnings(["The scores are those of the fit's own colours, which are not the ones on show."]);
 const panel = make("section", { id: "checking", className: "panel" }, heading("Checks of the fit", closer), findings.verdict, findings.results);
 
 /** @param {Checks} checks */
@@ -24,7 +25,7 @@ function scoresOf({ noise, speckle, colours }) {
     noise === null ? ["Noise share", "not known", "(these values cannot be split into two measurements)"]
       : ["Noise share", noise.toFixed(2), "(0 if a second measurement would give the same colours, and about 1 if they are chance)"],
     ...(speckle === undefined ? [] : [["Speckle", speckle.toFixed(2), "(the fraction of the colour variance that changes from one pixel to the next)"]]),
-    ["Colours", "", colours],
+    ["Fidelity", "", `${colours} (1 is best, except for spread)`],
   ];
   return make("dl", { id: "scores" }, ...scores.flatMap(([name, value, meaning]) =>
     [make("dt", {}, name), make("dd", {}, make("b", {}, value), " ", make("span", { className: "quiet" }, meaning))]));
@@ -43,7 +44,7 @@ function placeRow(model, { where, pixels, score, peak, low, high, departures }) 
   };
   const channels = departures.map(({ channel, label, size }) =>
     make("button", { onclick: () => show(channelView(channel)), title: `${size} times its noise. Show its image here` }, label));
-  const name = make("button", { onclick: () => show({ layer: "novelty" }), title: "Show it on the map of novelty" }, where);
+  const name = make("button", { onclick: () => show({ layer: "novelty" }), title: "Show it on the map of novelty" }, where.replace(/ (?=\d)/g, "\u00a0"));
   const made = row([name, String(pixels), score.toFixed(1), make("span", {}, ...channels)]);
   made.dataset.spot = JSON.stringify(spot);
   return made;
@@ -62,6 +63,8 @@ function noveltyOf({ name, summary, places }, model, isOneOfSeveral) {
 
 function draw() {
   panel.hidden = !view.checks;
+  const { scheme, rigidity } = shown();
+  otherColours.hidden = scheme === state.scheme && (scheme === "faithful" || rigidity === String(state.rigidities[0]));
   document.querySelector("aside")?.toggleAttribute("inert", view.checks); // the panel covers it
   for (const each of panel.querySelectorAll("tr")) each.ariaCurrent = String(each.dataset.spot === JSON.stringify(view.spot));
 }
@@ -85,5 +88,5 @@ findings.follow(() => view.checks && facts(), "Scoring the novelty…", async ({
     ...samples.map(({ novelty, model }) => noveltyOf(novelty, model, isSeveral)), links(isSeveral ? "all clusters (CSV) of" : "", ...files));
   draw();
   const /** @type {Checks} */ checks = await get("checks", { model: ids[0] }, outdated);
-  trust.replaceChildren(...warnings(checks.warnings), scoresOf(checks));
+  trust.replaceChildren(otherColours, ...warnings(checks.warnings), scoresOf(checks));
 });

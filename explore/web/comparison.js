@@ -24,7 +24,8 @@ function titleOf(names, within) {
 function verdictOf({ ranking, basis, empty, accuracy, names, caution }) {
   return [
     ranking.length > 0 ? `Channels are ranked ${basis}; click one for its image.` : `No channel differs, ${basis}.`,
-    empty > 0 ? `Pixels with no signal are left out: ${empty}.` : "",
+    state.samples.length > 1 && !view.ofSamples ? `The pixels of all ${state.samples.length} samples are pooled.` : "",
+    empty > 0 ? `Pixels with no signal are left out: ${empty.toLocaleString("en")}.` : "",
     `The LDA's cross-validated accuracy is ${(100 * accuracy).toFixed(1)}%, as the mean over the ${names.length} that are compared;`,
     `chance gives ${(100 / names.length).toFixed(0)}%.`,
     caution,
@@ -38,7 +39,7 @@ function query() {
   const names = regions.map(({ name }) => name);
   return {
     model: state.id, name: view.ofSamples ? [] : names, within: view.ofSamples ? (names[0] ?? "") : "",
-    dropShared: view.dropShared, raw: view.raw, versions: regions.map(({ version }) => version),
+    dropShared: view.dropShared && names.length > 1, raw: view.raw, versions: regions.map(({ version }) => version),
   };
 }
 
@@ -60,6 +61,7 @@ bind("raw-values", "raw");
 following(() => view.dialog === "comparison" && query(), async (wanted, outdated) => {
   findings.hidden = csv.hidden = true;
   if (!wanted) return;
+  element("sharing", HTMLElement).hidden = wanted.name.length < 2;
   if (!view.ofSamples && wanted.name.length === 0) {
     say("comparison-title", "Comparison");
     return say("verdict", "There is no region to compare.");

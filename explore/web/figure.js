@@ -5,6 +5,7 @@ import { foreseen, settled } from "./edits.js";
 import { OF_NEURONS } from "./layers.js";
 import { button, element, input, messageOf, say, select, task } from "./page.js";
 import { bind, bindDialog, following } from "./panels.js";
+import { offerPlaces } from "./results.js";
 import { besideSample, change, shown, state, view, watch } from "./session.js";
 
 const form = element("print", HTMLFormElement);
@@ -23,6 +24,7 @@ function query() {
 const showTrouble = (error) => say("print-trouble", messageOf(error));
 
 bindDialog("printing", "close-figure");
+offerPlaces("printing");
 bind("figure-title", "title");
 bind("width", "width");
 bind("dpi", "dpi");

@@ -7,6 +7,7 @@ import { address, get, pngAddress, post } from "./api.js";
 import { followJob, sayOutcome } from "./job.js";
 import { describeLayer } from "./layers.js";
 import { button, coalesced, element, input, make, messageOf, offer, pause, say, select, shaped, task } from "./page.js";
+import { lastIndex, slicer } from "./slicer.js";
 import { SpectrumView } from "./spectrum.js";
 /** @import {Fit, Fits, Job, Look, Settings} from "./api.js" */
 
@@ -16,6 +17,7 @@ const spectrum = new SpectrumView(element("spectrum", HTMLCanvasElement), () => 
 
 const defaults = {
   sample: 0, kind: "", axis: "", steps: "", size: "", epochs: "200", seed: "0", rigidity: "0", scheme: "cielab",
+  slice: { axis: "depth", index: 0 },
   /** @type {string[] | null} The titles of the fits on show, the latest chosen last. By default, the last two. */
   shown: null,
 };
@@ -23,7 +25,7 @@ const defaults = {
 const chosen = { ...defaults, ...history.state };
 /** @type {Fits} */
 let bench = { samples: [], kinds: [], fits: [], saved: false, notes: [] };
-/** @type {Look | null} That of the chosen sample. */
+/** @type {Look & {slice: typeof defaults.slice} | null} That of the chosen sample. The maps follow its slice. */
 let look = null;
 let isFitting = false;
 /** @type {Job | null} The last that this page saw end well, until another starts. */
@@ -35,6 +37,19 @@ function choose(changes) {
   draw();
 }
 
+const slices = slicer("", (changes) => {
+  choose({ slice: { ...chosen.slice, ...changes } });
+  refreshLook();
+});
+
+/** The chosen slice, as far as the chosen sample has it. */
+function slice() {
+  const { shape } = bench.samples[chosen.sample];
+  const axis = shape.length < 3 ? "depth" : chosen.slice.axis;
+  return { axis, index: Math.min(chosen.slice.index, lastIndex(shape, axis)) };
+}
+
+const sliceOnShow = () => look?.slice ?? slice();
 const titles = () => bench.fits.map(({ title }) => title);
 const shown = () => chosen.shown?.filter((title) => titles().includes(title)) ?? titles().slice(1 - MOST_SHOWN);
 /** @param {Fit} fit */
@@ -68,13 +83,13 @@ function distinguish({ settings }) {
  * @param {Node | string} title
  */
 function card(source, detail, title) {
-  const picture = shaped(make("img", { src: source, alt: "" }), bench.samples[chosen.sample].pixelSides.depth);
+  const picture = shaped(make("img", { src: source, alt: "" }), bench.samples[chosen.sample].pixelSides[sliceOnShow().axis]);
   return make("figure", {}, make("div", {}, picture), make("figcaption", {}, make("b", {}, title), make("br", {}), detail));
 }
 
 function cards() {
   const maps = bench.fits.filter(({ title }) => shown().includes(title)).map((fit) => {
-    const source = address("download", { model: modelOf(fit), file: "similarity.png" });
+    const source = address("download", { model: modelOf(fit), ...sliceOnShow(), file: "similarity.png" });
     return card(source, describe(fit), make("a", { href: linkTo(fit) }, `${fit.title} →`));
   });
   return look ? [card(pngAddress(look.total.png), describeLayer(look.total), look.total.title), ...maps] : maps;
@@ -102,7 +117,7 @@ let listed = "";
 
 /** Leaves the same fits alone, since a click on one may be under way. */
 function drawFits() {
-  const wanted = JSON.stringify([bench, shown(), chosen.sample, Boolean(look)]);
+  const wanted = JSON.stringify([bench, shown(), chosen.sample, look?.slice]);
   if (wanted === listed) return;
   listed = wanted;
   element("fitted", HTMLElement).replaceChildren(...bench.fits.map(listItem).reverse());
@@ -124,21 +139,23 @@ function drawForm() {
 function draw() {
   drawForm();
   if (bench.samples.length === 0) return;
-  const { name, summary } = bench.samples[chosen.sample];
+  const { name, summary, shape } = bench.samples[chosen.sample];
   document.title = `${name} · somrpm`;
   say("title", name);
   say("summary", look?.leftOut ? `${summary}; a fit leaves out ${look.leftOut}` : summary);
-  say("spectrum-title", look ? "Mean of all pixels" : "Reading the cube…");
+  say("fitting", bench.samples.length > 1 ? `A new fit of all ${bench.samples.length} samples` : "A new fit");
+  slices.show(shape, slice());
+  say("spectrum-title", look ? `Mean of all pixels${bench.samples.length > 1 ? ` in ${name}` : ""}` : "Reading the cube…");
   say("saving", bench.saved ? "each is saved in a folder of its own" : "kept in memory");
   drawFits();
 }
 
 const refreshLook = coalesced(async () => {
-  const sample = chosen.sample;
-  const /** @type {Look} */ found = await get("look", { sample });
+  const [sample, wanted] = [chosen.sample, slice()];
+  const /** @type {Look} */ found = await get("look", { sample, ...wanted });
   if (sample !== chosen.sample) return;
-  look = found;
-  spectrum.show(look.spectrum);
+  look = { ...found, slice: wanted };
+  spectrum.show(look.spectrum, "Scroll to zoom");
   draw();
 });
 
@@ -215,6 +232,7 @@ element("recipe", HTMLFormElement).onsubmit = (event) => {
   task(() => follow(() => post("fit", {}, settings)));
 };
 
+element("summary", HTMLElement).after(slices.controls);
 drawForm();
 task(async () => {
   bench = await get("fits", {});

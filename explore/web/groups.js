@@ -3,7 +3,7 @@
 import { call, get } from "./api.js";
 import { foreseen } from "./edits.js";
 import { make, messageOf, offer, task } from "./page.js";
-import { bind, when } from "./panels.js";
+import { bind, sliceControls, when } from "./panels.js";
 import { addDialog, figure, Findings, heading, linker, links, note, regionsVersion, row, sentence, table, warnings } from "./results.js";
 import { change, shown, state, view, watch } from "./session.js";
 import { channelView } from "./spectra.js";
@@ -108,7 +108,7 @@ const settings = make("div", { className: "form" },
 const loader = make("button", { type: "button", onclick: () => file.click(), title: "A table with the columns sample, group, and perhaps batch or pair" }, "Load a design…");
 const form = make("form", { id: "design", autocomplete: "off" }, design, suggestions, settings,
   make("span", { className: "row" }, make("button", { id: "test-groups", className: "primary" }, "Test"), loader, file));
-addDialog("grouping", "close-groups", heading("Groups of samples"), make("div", { id: "study" }, form, make("div", {}, findings.verdict, findings.results)));
+addDialog("grouping", "close-groups", heading("Groups of samples", sliceControls("grouping-")), make("div", { id: "study" }, form, make("div", {}, findings.verdict, findings.results)));
 
 when(samples, (names) => {
   const rows = names.map((name) => row([make("span", { title: name }, name), ...COLUMNS.map((column) => boxFor(column, name))]));

@@ -7,6 +7,7 @@ import { brief, freshContext, pointerAt, roundStep, wheelFactor } from "./page.j
 /**
  * @typedef {object} Scene
  * @property {Plane} plane
+ * @property {{axis: string}} slice
  * @property {Colour[]} palette
  * @property {Uint8Array | null} selection A bit for each pixel; the others are dimmed.
  * @property {number} neuron If not negative, only its pixels are lit.
@@ -45,7 +46,13 @@ export class MapView {
   constructor(canvas, onShape, onPoint) {
     this.canvas = canvas;
     this.onShape = onShape;
-    new ResizeObserver(() => (this.#fitted ? this.fit() : this.draw())).observe(canvas);
+    let [width, height] = [canvas.clientWidth, canvas.clientHeight];
+    new ResizeObserver(() => {
+      if (this.#fitted) this.fit();
+      else this.#move((canvas.clientWidth - width) / 2, (canvas.clientHeight - height) / 2); // its middle stays in the middle
+      [width, height] = [canvas.clientWidth, canvas.clientHeight];
+      this.draw();
+    }).observe(canvas);
     canvas.oncontextmenu = (event) => event.preventDefault();
     canvas.onpointerdown = (event) => {
       canvas.setPointerCapture(event.pointerId);
@@ -103,11 +110,12 @@ export class MapView {
 
   /** @param {NonNullable<Scene["spot"]>} spot */
   #zoomTo({ x0, y0, x1, y1 }) {
-    const margin = 40; // pixels of its surroundings
+    const margin = Math.min(40, Math.max(this.#picture.width, this.#picture.height) / 2); // pixels of its surroundings
     const { clientWidth: width, clientHeight: height } = this.canvas;
     this.#zoom = Math.max(Math.min(width / (x1 - x0 + margin), height / (y1 - y0 + margin) / this.#aspect), this.#fittingZoom());
     [this.#left, this.#top] = [0, 0];
-    this.#move((width - this.#zoom * (x0 + x1)) / 2, (height - this.#zoom * this.#aspect * (y0 + y1)) / 2);
+    const [across, down] = [this.#zoom, this.#zoom * this.#aspect];
+    this.#move(centring(width, across * this.#picture.width, (across * (x0 + x1)) / 2), centring(height, down * this.#picture.height, (down * (y0 + y1)) / 2));
     this.draw();
   }
 
@@ -162,10 +170,9 @@ export class MapView {
         Object.assign(context, { strokeStyle, lineWidth }).stroke(placed);
       }
     }
-    if (this.#stretch !== 1) {
-      const [side, factor] = this.#stretch > 1 ? ["Height", this.#stretch] : ["Width", 1 / this.#stretch];
-      Object.assign(context, { fillStyle: "#e4e7ec" }).fillText(`${side} stretched ${Number(factor.toPrecision(2))}×`, 14, 20);
-    }
+    const [side, factor] = this.#stretch > 1 ? ["Height", this.#stretch] : ["Width", 1 / this.#stretch];
+    const notes = [scene.slice.axis !== "depth" && "Depth runs left to right", factor !== 1 && `${side} stretched ${Number(factor.toPrecision(2))}×`];
+    notes.filter(Boolean).forEach((text, line) => Object.assign(context, { fillStyle: "#e4e7ec" }).fillText(String(text), 14, 20 + 14 * line));
     if (scene.pixelSides[0] > 0) this.#drawScaleBar(context, scene.pixelSides[0] / this.#zoom);
   }
 
@@ -180,6 +187,16 @@ export class MapView {
     Object.assign(context, { fillStyle: "#fff", textAlign: "center" }).fillRect(right - dots, bottom - 3, dots, 3);
     context.fillText(`${brief(length / metres)} ${unit}`, right - dots / 2, bottom - 8);
   }
+}
+
+/**
+ * Returns where a picture starts if a place on it is as near the middle as it can be, with no room wasted.
+ * @param {number} room
+ * @param {number} length The picture's.
+ * @param {number} place
+ */
+function centring(room, length, place) {
+  return length <= room ? (room - length) / 2 : Math.min(Math.max(room / 2 - place, room - length), 0);
 }
 
 /**

@@ -4,7 +4,7 @@ import { get } from "./api.js";
 import { foreseen } from "./edits.js";
 import { make } from "./page.js";
 import { bind } from "./panels.js";
-import { addDialog, figure, Findings, heading, linker, links, offerSamples, row, sentence, table } from "./results.js";
+import { addDialog, figure, Findings, heading, linker, links, offerPlaces, row, sentence, table } from "./results.js";
 import { change, shown, view, watch } from "./session.js";
 /** @import {Drawn, Table} from "./results.js" */
 
@@ -26,7 +26,7 @@ function facts() {
 const title = "Take the mean spectra of two or more ticked regions as endmembers";
 const controls = [make("label", {}, "Endmembers", count), make("label", { title }, fromRegions, "From the ticked regions")];
 addDialog("unmixing", "close-mixture", heading("Unmixing", ...controls), findings.verdict, findings.results);
-offerSamples("unmixing");
+offerPlaces("unmixing");
 bind(count.id, "materials");
 watch(() => {
   fromRegions.disabled = ticked().length < 2;

@@ -3,7 +3,8 @@
 import { Refusal } from "./api.js";
 import { settled, status } from "./edits.js";
 import { coalesced, element } from "./page.js";
-import { change, view, watch } from "./session.js";
+import { change, shown, state, view, watch } from "./session.js";
+import { slicer } from "./slicer.js";
 /** @import {View} from "./session.js" */
 
 /**
@@ -81,6 +82,16 @@ export function bind(id, fact) {
   const property = control.type === "checkbox" ? "checked" : "value";
   control.addEventListener("input", () => change({ [fact]: control[property] }));
   watch(() => control[property] !== view[fact] && Object.assign(control, { [property]: view[fact] }));
+}
+
+/**
+ * Returns controls that are tied to the view's slice.
+ * @param {string} prefix That of their ids.
+ */
+export function sliceControls(prefix) {
+  const { controls, show } = slicer(prefix, change);
+  watch(() => show(state.shape, shown()));
+  return controls;
 }
 
 /**

@@ -115,10 +115,11 @@ function drawPointed() {
 }
 
 /** @param {Scene} described */
-function describeSelection({ selection, state: { measured } }) {
+function describeSelection({ selection, slice, state: { measured, samples } }) {
   if (!selection) return "";
   const { pixels, neurons } = selection;
-  return `${pixels.toLocaleString("en")} pixels (${((100 * pixels) / measured).toFixed(1)}%) in ${neurons} ${neurons === 1 ? "neuron" : "neurons"}`;
+  const whole = samples.length > 1 ? ` of ${samples.find(({ id }) => id === slice.model)?.title}` : "";
+  return `${pixels.toLocaleString("en")} pixels (${((100 * pixels) / measured).toFixed(1)}%${whole}) in ${neurons} ${neurons === 1 ? "neuron" : "neurons"}`;
 }
 
 const [fetchScene, fetchBeside] = [sceneFetcher(), sceneFetcher()];

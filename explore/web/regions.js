@@ -41,7 +41,6 @@ when(describeRows, (described) => {
     rows.set(id, row);
     if (row.choose.textContent !== name) row.choose.textContent = row.choose.title = name;
     row.tick.checked = isTicked;
-    row.swatch.hidden = !colour;
     row.swatch.style.background = colour;
     row.count.textContent = pixels.toLocaleString("en");
     row.item.ariaCurrent = String(isInHand);

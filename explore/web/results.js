@@ -3,7 +3,7 @@
 import { address, svgAddress } from "./api.js";
 import { turnTo } from "./edits.js";
 import { make, messageOf, offer } from "./page.js";
-import { bindDialog, following } from "./panels.js";
+import { bindDialog, following, sliceControls } from "./panels.js";
 import { state, view, watch } from "./session.js";
 /** @import {Query} from "./api.js" */
 
@@ -78,13 +78,13 @@ export function addDialog(id, closer, head, ...body) {
 }
 
 /**
- * Adds the page's own choice of sample to the heading of a dialog, which covers that.
+ * Adds the page's own choices of sample and slice to the heading of a dialog, which covers those.
  * @param {string} dialog
  */
-export function offerSamples(dialog) {
+export function offerPlaces(dialog) {
   const menu = make("select", { id: `${dialog}-sample`, oninput: () => turnTo(menu.value) });
   const label = make("label", {}, "Sample", menu);
-  document.querySelector(`#${dialog} .title`)?.after(label);
+  document.querySelector(`#${dialog} .title`)?.after(label, sliceControls(`${dialog}-`));
   watch(() => {
     offer(menu.id, state.samples.map(({ id }) => id), view.model, state.samples.map(({ title }) => title));
     label.hidden = state.samples.length < 2;

@@ -3,7 +3,7 @@
 import { get, pngAddress, svgAddress } from "./api.js";
 import { edit, isWaiting } from "./edits.js";
 import { button, make, shaped } from "./page.js";
-import { addDialog, Findings, heading, linker, links, note, offerSamples, regionsVersion, row, sentence, table } from "./results.js";
+import { addDialog, Findings, heading, linker, links, note, offerPlaces, regionsVersion, row, sentence, table } from "./results.js";
 import { change, shown, state, view, watch } from "./session.js";
 /** @import {Query} from "./api.js" */
 /** @import {Table} from "./results.js" */
@@ -14,7 +14,7 @@ import { change, shown, state, view, watch } from "./session.js";
  */
 
 const [AUTOMATIC, MOST_SLID, MOST] = [0, 16, 64];
-const CHECKS = "Each segment is compared with the most similar one, in held-out data. The difference in composition is in units of one pixel's noise, and its score in standard errors";
+const CHECKS = "The difference from the most similar segment is in units of one pixel's noise, and its score in standard errors. A segment below the needed score is not confirmed, nor is one that differs mainly in brightness.";
 
 const slider = make("input", { id: "count-slider", type: "range", min: "1", max: String(MOST_SLID), ariaLabel: "Count" });
 const count = make("input", { id: "count", type: "number", min: "1", max: String(MOST), ariaLabel: "Count" });
@@ -46,7 +46,7 @@ function evidenceOf({ png, colours, checks, evidence }) {
     return row([make("span", {}, swatch, name), ...cells]);
   });
   return make("div", { id: "segments-evidence" }, make("div", { id: "segments-map" }, picture),
-    Object.assign(table(checks.header, rows, "segments-checks"), { title: CHECKS }),
+    make("div", {}, table(checks.header, rows, "segments-checks"), note(CHECKS)),
     ...(evidence ? [make("img", { src: svgAddress(evidence), alt: "The evidence for the count" })] : []));
 }
 
@@ -57,7 +57,7 @@ function evidenceOf({ png, colours, checks, evidence }) {
 function markersOf({ header, rows, heldOut, figures }, query) {
   const confirmed = heldOut ? ` Markers are listed only if held-out data (${heldOut}) confirm them.` : "";
   const listing = make("div", {}, table(header, (rows ?? []).map(row), "segments-table"),
-    note(`A marker's d is how many standard deviations it lies above the other segments' pixels.${confirmed}`),
+    note(`A percentage is the segment's share of the sample. A marker's d is how many standard deviations it lies above the other segments' pixels, or below if negative.${confirmed}`),
     links(linker("download", query)("markers.csv", "Markers (CSV)")));
   return [listing, ...(figures ?? []).map((svg) => make("figure", {}, make("img", { src: svgAddress(svg), alt: "A chart of the markers" })))];
 }
@@ -68,7 +68,7 @@ function facts() {
 }
 
 addDialog("segmenting", "close-segments", heading("Segments", make("label", {}, "Count", slider, count), automatic, keep), findings.verdict, findings.results);
-offerSamples("segmenting");
+offerPlaces("segmenting");
 watch(drawControls);
 findings.follow(() => view.dialog === "segmenting" && facts(), "Segmenting…", async ({ query }, outdated) => {
   const /** @type {Segmentation} */ result = await get("segmentation", query, outdated);

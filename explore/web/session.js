@@ -15,6 +15,7 @@
 import { get, Refusal } from "./api.js";
 import { layerNames } from "./layers.js";
 import { complain, pause } from "./page.js";
+import { lastIndex } from "./slicer.js";
 /** @import {Options, State} from "./api.js" */
 
 /** These mean nothing in another model. */
@@ -26,6 +27,8 @@ const ofOneModel = {
   /** Those of the ion image or the overlay, or else the formula that was typed in their place. */
   channels: /** @type {number[]} */ ([]),
   formula: "",
+  /** Whether that is a list, and so makes an overlay. */
+  isList: false,
   /** The id of the sample that is shown beside the present one. */
   beside: "",
   /** The id of the dialog that is open. */
@@ -141,13 +144,8 @@ export function schemes() {
   return state.rigidities.length > 0 ? ["cielab", "rgb", "faithful"] : ["faithful"];
 }
 
-/** @param {string} axis */
-export function lastIndex(axis) {
-  return (state.shape[["row", "col", "depth"].indexOf(axis)] ?? 1) - 1;
-}
-
 export function layers() {
-  return layerNames(state, view.formula ? 1 : view.channels.length);
+  return layerNames(state, view.formula ? (view.isList ? 2 : 1) : view.channels.length);
 }
 
 /** The view's choices as far as the model has them, in the server's words. */
@@ -162,7 +160,7 @@ export function shown() {
     scheme: among(view.scheme || state.scheme, schemes()),
     rigidity: among(view.rigidity, state.rigidities.map(String)),
     axis,
-    index: Math.min(view.index, lastIndex(axis)),
+    index: Math.min(view.index, lastIndex(state.shape, axis)),
     layer,
     channel: hasChannels ? view.channels : [],
     ion: hasChannels && view.formula ? [view.formula] : [],

@@ -6,7 +6,7 @@ import { button, coalesced, element, input, make, messageOf, say, task } from ".
 import { bind, following, when } from "./panels.js";
 import { change, shown, state, view } from "./session.js";
 import { SpectrumView } from "./spectrum.js";
-/** @import {Likeness, Point, Query} from "./api.js" */
+/** @import {Layer, Likeness, Point, Query} from "./api.js" */
 
 const NO_CUBE = "Start the explorer with the cube for spectra, images, comparisons and refits";
 const MOST_OVERLAID = 3;
@@ -42,8 +42,9 @@ following(() => {
   if (typeof query === "string") return showNone("Point at a neuron for its weights");
   say("spectrum-title", "Reading…");
   const mean = await get("spectrum", query, outdated);
-  say("spectrum-title", `Mean of ${mean.name}`);
-  spectrum.show(mean, `Click for ${state.word === "ion" ? "an" : "a"} ${state.word} image; Shift-click overlays`);
+  const sample = state.samples.length > 1 && state.samples.find(({ id }) => id === query.model);
+  say("spectrum-title", `Mean of ${mean.name}${sample ? ` in ${sample.title}` : ""}`);
+  spectrum.show(mean, `Click for ${state.word === "ion" ? "an" : "a"} ${state.word} image`, "Shift-click overlays");
 }, (error) => showNone(`No spectrum: ${messageOf(error)}`));
 
 /** @type {{slice: Query, pixel: Point | null, neuron: number}} */
@@ -54,7 +55,7 @@ const refreshPointed = coalesced(async () => {
   if (slice.model !== state.id) return;
   if (state.hasCube) {
     const own = pixel && neuron >= 0 ? await get("spectrum", { ...slice, x: pixel[0], y: pixel[1] }) : null;
-    say("overlay-title", own && pixel ? `and the pixel at x ${pixel[0]}, y ${pixel[1]}` : "");
+    say("overlay-title", own && pixel ? `and pixel x ${pixel[0]}, y ${pixel[1]}` : "");
     spectrum.overlay(own?.mean ?? null);
   } else if (neuron >= 0) {
     spectrum.show(await get("spectrum", { ...slice, neuron }), NO_CUBE);
@@ -78,8 +79,8 @@ input("formula").onkeydown = (event) => {
   const formula = input("formula").value;
   if (event.key !== "Enter") return;
   task(async () => {
-    await get("layer", { ...shown(), layer: "ion", channel: [], ion: [formula] });
-    change({ layer: "ion", channels: [], formula });
+    const /** @type {Layer} */ { isOverlay } = await get("layer", { ...shown(), layer: "ion", channel: [], ion: [formula] });
+    change({ layer: isOverlay ? "overlay" : "ion", channels: [], formula, isList: isOverlay });
   });
 };
 

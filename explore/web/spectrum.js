@@ -1,6 +1,6 @@
 // The spectrum: a line or sticks with labelled peaks, zoom and pan along the channels, and a second spectrum as dots.
 
-import { brief, freshContext, input, pause, pointerAt, roundStep, say, task, wheelFactor } from "./page.js";
+import { brief, element, freshContext, input, make, pause, pointerAt, roundStep, task, wheelFactor } from "./page.js";
 /** @import {Spectrum} from "./api.js" */
 /** @typedef {{get: () => number[] | null, set: (span: number[] | null) => unknown}} Zoom The ends of the axis, or null for all. */
 
@@ -20,7 +20,11 @@ export class SpectrumView {
   #zoom;
   /** @type {number[]} */
   #marked = [];
-  #hint = "";
+  /** @type {string[]} */
+  #advice = [];
+  /** @type {number | undefined} The channel under the pointer. */
+  #pointed;
+  #isSpreadInView = true;
   #left = LEAST_LEFT;
   /** @type {number | undefined} A peak whose click may yet be half of a double-click. */
   #clicked;
@@ -39,7 +43,7 @@ export class SpectrumView {
     this.#zoom = zoom ?? { get: () => own, set: (/** @type {number[] | null} */ span) => (own = span) };
     new ResizeObserver(() => this.#draw()).observe(canvas);
     input("log").onchange = () => this.#draw();
-    canvas.onpointerleave = () => say("spectrum-hint", this.#hint);
+    canvas.onpointerleave = () => this.#point(undefined);
     canvas.onwheel = (event) => {
       event.preventDefault();
       const [low, high] = this.#span;
@@ -58,7 +62,7 @@ export class SpectrumView {
     };
     canvas.onpointermove = (event) => {
       const drag = this.#drag;
-      if (!drag) return this.#describe(this.#peakNear(pointerAt(event)[0]));
+      if (!drag) return this.#point(this.#peakNear(pointerAt(event)[0]));
       const dots = pointerAt(event)[0] - drag.x;
       drag.moved ||= Math.abs(dots) > 3;
       this.#look(drag.span.map((end) => end - (dots / this.#width()) * (drag.span[1] - drag.span[0])));
@@ -95,11 +99,10 @@ export class SpectrumView {
 
   /**
    * @param {Spectrum} spectrum
-   * @param {string} [advice]
+   * @param {string[]} advice
    */
-  show(spectrum, advice = "Scroll to zoom") {
-    this.#hint = [spectrum.label_kind && `By ${spectrum.label_kind}`, spectrum.std_dev && "Pale: + 1 SD", spectrum.dropped && "Grey: not fitted", advice].filter(Boolean).join(". ");
-    say("spectrum-hint", this.#hint);
+  show(spectrum, ...advice) {
+    [this.#advice, this.#pointed] = [advice, undefined];
     const numbers = spectrum.labels?.map((label) => (label.trim() === "" ? NaN : Number(label)));
     this.#spectrum = spectrum;
     this.#places = numbers?.every(Number.isFinite) ? numbers : spectrum.mean.map((_, channel) => channel);
@@ -109,10 +112,9 @@ export class SpectrumView {
     this.#draw();
   }
 
-  /** @param {string} hint */
-  clear(hint) {
-    [this.#spectrum, this.#overlay, this.#hint] = [null, null, hint];
-    say("spectrum-hint", hint);
+  /** @param {string} advice */
+  clear(advice) {
+    [this.#spectrum, this.#overlay, this.#advice] = [null, null, [advice]];
     this.#draw();
   }
 
@@ -165,16 +167,29 @@ export class SpectrumView {
   }
 
   /** @param {number | undefined} channel */
-  #describe(channel) {
-    if (channel === undefined || !this.#spectrum) return say("spectrum-hint", this.#hint);
-    const { labels, label_kind: kind, mean, std_dev: spread, dropped } = this.#spectrum;
+  #point(channel) {
+    this.#pointed = channel;
+    this.#sayHint();
+  }
+
+  /** The phrases that matter most come first, since the last may have no room. */
+  #hint() {
+    if (!this.#spectrum) return this.#advice;
+    const [{ labels, axis, mean, std_dev: spread, dropped }, channel] = [this.#spectrum, this.#pointed];
+    if (channel === undefined) return [axis && `By ${axis}`, dropped && "Grey: not fitted", spread && this.#isSpreadInView && "Pale: + 1 SD", ...this.#advice];
     const [value, deviation] = [mean[channel], spread?.[channel] ?? 0].map((v) => brief(Number(v.toPrecision(4))));
-    say("spectrum-hint", `${kind || "Channel"} ${labels?.[channel] ?? channel}: ${value}${spread ? `, SD ${deviation}` : ""}${dropped?.includes(channel) ? " (not fitted)" : ""}`);
+    return [`${axis || "Channel"} ${labels?.[channel] ?? channel}: ${value}${spread ? `, SD ${deviation}` : ""}${dropped?.includes(channel) ? " (not fitted)" : ""}`];
+  }
+
+  #sayHint() {
+    const phrases = this.#hint().filter(Boolean).map((phrase, _, all) => `${phrase}${all.length > 1 ? "." : ""}`);
+    const [hint, title] = [element("spectrum-hint", HTMLElement), phrases.join(" ")];
+    if (hint.title !== title) Object.assign(hint, { title }).replaceChildren(...phrases.map((phrase) => make("span", {}, `${phrase} `)));
   }
 
   #draw() {
     const context = freshContext(this.canvas);
-    if (!this.#spectrum) return;
+    if (!this.#spectrum) return this.#sayHint();
     const { mean, std_dev: spread, continuous } = this.#spectrum;
     const [channels, overlay] = [this.#visible(), this.#overlay];
     const tips = mean.map((v, c) => v + (v < 0 && !continuous ? -1 : 1) * (spread?.[c] ?? 0));
@@ -185,6 +200,8 @@ export class SpectrumView {
     const scale = input("log").checked ? logScale(values) : linearScale(continuous ? values : [0, ...values]);
     /** @param {number} value */
     const y = (value) => TOP + (1 - scale.share(value)) * (this.canvas.clientHeight - BOTTOM - TOP);
+    this.#isSpreadInView = channels.some((c) => y(tips[c]) >= 0);
+    this.#sayHint();
     this.#drawAxes(context, scale.ticks, y);
     this.#shadeDropped(context);
 
@@ -275,12 +292,13 @@ export class SpectrumView {
     const { features = [], short } = this.#spectrum ?? {};
     /** @type {{text: string, x: number, half: number, top: number}[]} */
     const taken = [];
-    context.fillStyle = "#1d2330";
+    Object.assign(context, { fillStyle: "#1d2330", strokeStyle: "#fff", lineWidth: 3, lineJoin: "round" });
     for (const c of features.filter((feature) => visible.has(feature)).slice(0, 16)) {
       const text = short?.[c] ?? String(c);
       const [half, top] = [context.measureText(text).width / 2 + 2, y(c) - 4];
       const x = Math.min(Math.max(this.#x(this.#places[c]), this.#left + half), this.canvas.clientWidth - half);
       if (taken.some((other) => other.text === text || (Math.abs(other.x - x) < other.half + half && (Math.abs(other.top - top) < 13 || Math.abs(other.x - x) < half)))) continue;
+      context.strokeText(text, x, top); // a halo, so that no line strikes it through
       context.fillText(text, x, top);
       taken.push({ text, x, half, top });
     }
