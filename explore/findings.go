@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/somrpm/somrpm"
+	"github.com/somrpm/somrpm/internal/page"
 	"github.com/somrpm/somrpm/internal/regions"
 	"github.com/somrpm/somrpm/internal/sheet"
 	"github.com/somrpm/somrpm/novelty"
@@ -61,10 +62,7 @@ func regionsVersion(m *somrpm.SOMRPMModel) string {
 }
 
 // A table is some text in rows, for the page to lay out.
-type table struct {
-	Header []string   `json:"header"`
-	Rows   [][]string `json:"rows"`
-}
+type table = page.Table
 
 // A drawn figure has the name of its files, without their extensions, if it can be downloaded.
 type drawn struct {

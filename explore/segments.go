@@ -2,10 +2,10 @@ package explore
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/internal/colours"
+	"github.com/somrpm/somrpm/internal/page"
 	"github.com/somrpm/somrpm/internal/steplist"
 	"github.com/somrpm/somrpm/render/chart"
 	"github.com/somrpm/somrpm/roi"
@@ -93,7 +93,7 @@ func (r request) segmentation() (any, error) {
 	found := segments.Segmentation
 	described := object{
 		"summary": segments.String(), "count": len(found.Segments), "png": picture["png"],
-		"colours": legendOf(segments), "checks": checksOf(found),
+		"colours": legendOf(segments), "checks": page.Checks(found),
 	}
 	var evidence *chart.Figure
 	switch {
@@ -112,26 +112,6 @@ func (r request) segmentation() (any, error) {
 	}
 	described["evidence"] = evidence.SVG()
 	return described, nil
-}
-
-// checksOf sets each segment against the one most like it, as the report does.
-func checksOf(found *segment.Segmentation) table {
-	checks := table{Header: []string{"", "Verdict", "Most similar", "Difference", "Score", "Needed"}}
-	names := map[int]string{-1: "too few data"}
-	for _, own := range found.Segments {
-		names[own.Number] = own.Name
-	}
-	for _, own := range found.Segments {
-		row := []string{own.Name, "not checked", "", "", "", ""}
-		if c := own.Check; c != nil {
-			row = []string{
-				own.Name, string(c.Verdict), names[c.Against],
-				fmt.Sprintf("%.1f", c.Difference), fmt.Sprintf("%.1f", c.Score), fmt.Sprintf("%.1f", c.Needed),
-			}
-		}
-		checks.Rows = append(checks.Rows, row)
-	}
-	return checks
 }
 
 // chemistry describes the asked segments.

@@ -58,13 +58,24 @@ func (c *Comparison) sides(e Effect) (high, low string) {
 	return c.Spectra[e.High].Name, c.Spectra[e.Low].Name
 }
 
-// leading returns the head of the ranking, as far as the channels differ. An ion's isotopes take one place.
-func (c *Comparison) leading(most int) (head []Effect) {
-	for _, e := range c.Ranking {
-		isSame := func(listed Effect) bool {
-			return len(c.Contrasts) > 0 && c.Contrasts[0][e.Channel].isOneSpecies(c.Contrasts[0][listed.Channel])
+// Leading returns the head of the ranking, as far as the channels differ.
+// The channels of one band take one place, and so do an ion's isotopes.
+func (c *Comparison) Leading(most int) (head []Effect) {
+	isSame := func(_, _ Effect) bool { return false }
+	if len(c.Contrasts) > 0 {
+		sizes := slices.Clone(c.Contrasts[0])
+		for _, e := range c.Ranking {
+			sizes[e.Channel].Size = e.Size
 		}
-		if len(head) < most && e.Size > 0 && !slices.ContainsFunc(head, isSame) {
+		joins := sizes.joins()
+		isSame = func(a, b Effect) bool {
+			return a.High == b.High && sizes.isOneBand(a.Channel, b.Channel, joins) ||
+				sizes[a.Channel].isOneSpecies(sizes[b.Channel])
+		}
+	}
+	for _, e := range c.Ranking {
+		if len(head) < most && e.Size > 0 &&
+			!slices.ContainsFunc(head, func(listed Effect) bool { return isSame(e, listed) }) {
 			head = append(head, e)
 		}
 	}
@@ -79,7 +90,7 @@ func (c *Comparison) HTML() string {
 		headings, summaries = []string{"Mean, " + basis, "Mean, as measured"}, [][]*Spectrum{c.Ranked, c.Spectra}
 	}
 	var rows [][]string
-	for _, e := range c.leading(10) {
+	for _, e := range c.Leading(10) {
 		row := []string{e.Label, fmt.Sprintf("%.2f", e.Size)}
 		for _, region := range []int{e.High, e.Low} {
 			row = append(row, c.Spectra[region].Name)
@@ -132,9 +143,10 @@ func (c *Comparison) findings() (lines []string) {
 		}
 		return lines
 	}
-	for _, e := range c.leading(5) {
+	for _, e := range c.Leading(5) {
 		high, low := c.sides(e)
-		lines = append(lines, fmt.Sprintf("  channel %s: d = %.2f, higher in %q than in %q", e.Label, e.Size, high, low))
+		lines = append(lines,
+			fmt.Sprintf("  channel %s: d = %.2f, higher in %q than in %q", sheet.ShortLabel(e.Label), e.Size, high, low))
 	}
 	if lines == nil {
 		return []string{"  no channel differs"}

@@ -46,7 +46,7 @@ func TestIsotopesTakeOnePlace(t *testing.T) {
 			of, places = labels[0], 2
 		}
 		testkit.WantEqual(t, name,
-			[]any{got.Contrasts[0][1].IsotopeOf, len(LeadingChannels(3, got.Contrasts[0])), len(got.leading(3)), len(got.Ranking)},
+			[]any{got.Contrasts[0][1].IsotopeOf, len(LeadingChannels(3, got.Contrasts[0])), len(got.Leading(3)), len(got.Ranking)},
 			[]any{of, places, places, 3})
 	}
 }

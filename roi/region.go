@@ -10,6 +10,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/somrpm/somrpm/hyperspectral"
 	"github.com/somrpm/somrpm/internal/choice"
 	"github.com/somrpm/somrpm/internal/slicing"
@@ -95,7 +97,8 @@ func (r *Region) String() string {
 	if r.Options.Invert {
 		settings += ", inverted"
 	}
-	return fmt.Sprintf("Region %q: %d pixels, %d neurons (%s)", r.Name, r.Mask.Count(), len(r.Neurons), settings)
+	return fmt.Sprintf("Region %q: %s, %s (%s)",
+		r.Name, english.Plural(r.Mask.Count(), "pixel", ""), english.Plural(len(r.Neurons), "neuron", ""), settings)
 }
 
 // Clone returns a copy that shares nothing changeable with r.

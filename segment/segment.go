@@ -37,7 +37,7 @@ type Segment struct {
 	Edited bool `json:"edited,omitempty"`
 }
 
-// A Check is how a segment stands, in held-out data, against the one that is most like it.
+// A Check is how a segment stands, in held-out data, against the one that it is least clearly told from.
 type Check struct {
 	Verdict Verdict `json:"verdict"`
 	// Against is that one's number, or −1 if there were too few data to compare with any.

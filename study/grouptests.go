@@ -80,7 +80,7 @@ func (t *groupTester) test(measured []measuredRegion) error {
 		if steplist.Has(t.model.Steps(), hyperspectral.Level) {
 			remedy = "merge the segments that are one tissue"
 		}
-		t.note("The segments seem to follow batch or sample rather than the tissue: %s. To compare the same tissue, %s.",
+		t.note("Some regions seem to follow batch or sample rather than the tissue: %s. To compare the same tissue, %s.",
 			strings.Join(divided, "; "), remedy)
 	}
 	for _, logs := range t.logGains {

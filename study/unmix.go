@@ -155,7 +155,10 @@ func regionMean(ctx context.Context, m *somrpm.SOMRPMModel, images []holdout.Ima
 			return nil, err
 		}
 		usable := images[i].Mask()
-		own := hyperspectral.NewMask(images[i].Shape, func(pixel int) bool { return region.Mask.Has(pixel) && usable.Has(pixel) })
+		own := hyperspectral.NewMask(
+			images[i].Shape,
+			func(pixel int) bool { return region.Mask.Has(pixel) && usable.Has(pixel) },
+		)
 		if own.Count() == 0 {
 			continue
 		}

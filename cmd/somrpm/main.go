@@ -17,6 +17,7 @@ import (
 
 	"github.com/somrpm/somrpm"
 	"github.com/somrpm/somrpm/hyperspectral"
+	"github.com/somrpm/somrpm/limits"
 	"github.com/somrpm/somrpm/report"
 	"github.com/somrpm/somrpm/roi"
 )
@@ -55,11 +56,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (status i
 		fmt.Fprintln(stderr, "somrpm: interrupted")
 		return interrupted
 	case err != nil:
-		fmt.Fprintln(
-			stderr,
-			"somrpm:",
-			printable(strings.Join(strings.Fields(blameUlimit(err, addressable())+hint(err)), " ")),
-		)
+		fmt.Fprintln(stderr, "somrpm:", printable(strings.Join(strings.Fields(err.Error()+hint(err)), " ")))
 		return failed
 	}
 	return 0
@@ -82,7 +79,10 @@ func hint(err error) string {
 	_, isAmbiguous := errors.AsType[*hyperspectral.AmbiguousError](err)
 	_, isKept := errors.AsType[*report.KeptModelError](err)
 	overlap, isOverlap := errors.AsType[*roi.OverlapError](err)
+	refusal, isRefusal := errors.AsType[*limits.MemoryError](err)
 	switch {
+	case isRefusal && addressable() > 0 && addressable() < refusal.Need:
+		return " (no more than ulimit -v or -d leaves, beyond the address space that the program reserves)"
 	case isAmbiguous:
 		return " (--variable NAME)"
 	case errors.Is(err, hyperspectral.ErrNeedsAxes):

@@ -147,7 +147,7 @@ func (c *compareRun) checkDifference(t *testing.T) {
 	c.wantPeakLabels(t, plot, first, first)
 }
 
-// chartedRanks returns the first 15, less those of a smooth spectrum that no dip parts from a higher one.
+// chartedRanks returns the first 15 that differ, less those of a smooth spectrum that no dip parts from a higher one.
 func (c *compareRun) chartedRanks(rows []kit.Record) (ranks []int) {
 	sizes, highs := map[int]float64{}, map[int]int{}
 	for rank, e := range c.summary.Ranking {
@@ -163,7 +163,7 @@ func (c *compareRun) chartedRanks(rows []kit.Record) (ranks []int) {
 			}
 			return c.images[0].isVolume()
 		}
-		if len(ranks) < 15 && !slices.ContainsFunc(ranks, isJoined) {
+		if len(ranks) < 15 && sizes[e.Channel] > 0 && !slices.ContainsFunc(ranks, isJoined) {
 			ranks = append(ranks, rank)
 		}
 	}
@@ -208,12 +208,12 @@ func (c *compareRun) checkRanking(t *testing.T) {
 			fmt.Sprintf("[{%d %d %d} true]", channel, high, low),
 		)
 		previous = size
-		if rank < 5 && len(c.groups) == 2 {
+		if slices.Contains(charted[:min(5, len(charted))], rank) && len(c.groups) == 2 {
 			kit.WantPhrase(
 				t,
 				c.printed,
 				"%s: d = %.2f, higher in %q than in %q",
-				labels[channel],
+				shortened(labels[channel]),
 				size,
 				c.groups[high].name,
 				c.groups[low].name,

@@ -187,8 +187,8 @@ func (r *fitRun) checkSegmentTables(t *testing.T, dir string, s *segmentRun) {
 			name += " (rare)"
 		}
 		if check := s.summary.Segments[i].Check; check != nil {
-			kit.WantPhrase(t, strings.Join(strings.Fields(p.Text), ""), "%ssegment%d%.1f%.0f%.0f%s", strings.ReplaceAll(g.name, " ", ""),
-				check.Against, check.Difference, check.Score, check.Needed, strings.ReplaceAll(check.Verdict, " ", ""))
+			kit.WantPhrase(t, strings.Join(strings.Fields(p.Text), ""), "%s%ssegment%d%.1f%.1f%.1f", strings.ReplaceAll(g.name, " ", ""),
+				strings.ReplaceAll(check.Verdict, " ", ""), check.Against, check.Difference, check.Score, check.Needed)
 			kit.WantEqual(t, g.name+" is confirmed", check.Verdict == "confirmed", check.Score >= check.Needed)
 		}
 		cells := kit.Each(len(r.images), func(j int) string { return fmt.Sprintf("%.1f%%", 100*g.share(r.images[j])) })

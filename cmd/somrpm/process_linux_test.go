@@ -98,7 +98,7 @@ func TestTheCommandCountsWhatItHoldsButNotItsGarbage(t *testing.T) {
 func TestALimitOnAddressSpaceIsARefusal(t *testing.T) {
 	workspace(t)
 	output, _ := process(t.Context(), "ulimit -v 3000000; somrpm fit cube.npy -o out --size 120 --epochs 1").CombinedOutput()
-	if !bytes.Contains(output, []byte("an RPM of 14400 neurons needs")) || !bytes.Contains(output, []byte("than ulimit")) {
+	if !bytes.Contains(output, []byte("an RPM of 14400 neurons needs")) || !bytes.Contains(output, []byte("no more than ulimit")) {
 		t.Errorf("got %.300s", output)
 	}
 }

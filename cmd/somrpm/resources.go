@@ -5,7 +5,6 @@ import (
 	"math"
 	"runtime"
 	"runtime/debug"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -58,18 +57,6 @@ func takeCharge(l limits.Limits) func() {
 		debug.SetMemoryLimit(heap)
 		disown()
 	}
-}
-
-// blameUlimit returns an error's text. Where a job needs more than the ceiling that ulimit leaves, it says that,
-// since the user never set that figure, and --memory cannot raise it.
-func blameUlimit(err error, ceiling int64) string {
-	refusal, isRefusal := errors.AsType[*limits.MemoryError](err)
-	if !isRefusal || ceiling <= 0 || ceiling >= refusal.Need {
-		return err.Error()
-	}
-	need, _, _ := strings.Cut(refusal.Error(), ", but the limit is")
-	return strings.Replace(err.Error(), refusal.Error(),
-		need+", which is more than ulimit -v or -d leaves after the address space that the program reserves", 1)
 }
 
 // collect returns the bytes that outlive a collection.

@@ -14,7 +14,7 @@ import { change, shown, state, view, watch } from "./session.js";
  */
 
 const [AUTOMATIC, MOST_SLID, MOST] = [0, 16, 64];
-const CHECKS = "The difference from the most similar segment is in units of one pixel's noise, and its score in standard errors. A segment below the needed score is not confirmed, nor is one that differs mainly in brightness.";
+const CHECKS = "Each segment is compared with every other, and this is its weakest result. The difference is in units of one pixel's noise, and its score in standard errors. A segment below the needed score is not confirmed, nor is one that differs mainly in brightness.";
 
 const slider = make("input", { id: "count-slider", type: "range", min: "1", max: String(MOST_SLID), ariaLabel: "Count" });
 const count = make("input", { id: "count", type: "number", min: "1", max: String(MOST), ariaLabel: "Count" });

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/somrpm/somrpm"
@@ -40,27 +41,33 @@ type segmentsSection struct {
 	Summary string
 	// HeldOut is what the Checks and the markers rest on.
 	HeldOut      string
-	Checks       []check
-	Header       []string
-	Rows         [][]string
+	Markers      Table
+	Checks       *Table // nil if no segment was checked
 	Maps, Charts []picture
 }
 
-// A check is one segment's, with both named.
-type check struct {
-	Name, Rival string
-	segment.Check
+// A Table has a header and rows of text.
+type Table struct {
+	Header []string   `json:"header"`
+	Rows   [][]string `json:"rows"`
 }
 
-func checksOf(s *segment.Segmentation) (checks []check) {
-	names := map[int]string{-1: "too few data to compare"}
+// Checks has each segment's weakest result in the held-out data.
+func Checks(s *segment.Segmentation) Table {
+	checks := Table{Header: []string{"", "Verdict", "Against", "Difference", "Score", "Needed"}}
+	names := map[int]string{-1: "too few data"}
 	for _, own := range s.Segments {
 		names[own.Number] = own.Name
 	}
 	for _, own := range s.Segments {
-		if own.Check != nil {
-			checks = append(checks, check{own.Name, names[own.Check.Against], *own.Check})
+		row := []string{own.Name, "not checked", "", "", "", ""}
+		if c := own.Check; c != nil {
+			row = []string{
+				own.Name, string(c.Verdict), names[c.Against],
+				fmt.Sprintf("%.1f", c.Difference), fmt.Sprintf("%.1f", c.Score), fmt.Sprintf("%.1f", c.Needed),
+			}
 		}
+		checks.Rows = append(checks.Rows, row)
 	}
 	return checks
 }
@@ -158,8 +165,10 @@ func (p *page) addSegments(c Contents) error {
 	}
 	var g gallery
 	p.Segments = &segmentsSection{Summary: c.Segments.Segments.String(), HeldOut: c.Segments.HeldOut}
-	p.Segments.Checks = checksOf(c.Segments.Segmentation)
-	p.Segments.Header, p.Segments.Rows = c.Segments.Table()
+	if slices.ContainsFunc(c.Segments.Segmentation.Segments, func(s segment.Segment) bool { return s.Check != nil }) {
+		p.Segments.Checks = new(Checks(c.Segments.Segmentation))
+	}
+	p.Segments.Markers.Header, p.Segments.Markers.Rows = c.Segments.Table()
 	for _, image := range c.Images {
 		classes, err := chart.ClassMapOf(c.Segments.Segments, image.Image)
 		if err != nil {

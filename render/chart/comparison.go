@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"image/color"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -120,7 +119,8 @@ func Effects(c *roi.Comparison) (*Figure, error) {
 	if err != nil {
 		return nil, err
 	}
-	top := leadingEffects(c)
+	const most = 15
+	top := c.Leading(most)
 	p := &plot{title: "Channels that differ most, " + basisOf(c), hues: huesOf(c)}
 	p.x.title, p.y.title = "Effect size (Cohen's d)", naming.Typeset(cmp.Or(c.Spectra[0].LabelKind, "Channel"))
 	if len(names) > 2 {
@@ -135,35 +135,6 @@ func Effects(c *roi.Comparison) (*Figure, error) {
 		p.bar(0, y-0.36, e.Size, y+0.36, p.hue(e.High))
 	}
 	return stack(100+48*len(top), p), nil
-}
-
-// leadingEffects returns the largest few. A band counts once, and so do an ion's isotopes, as they do among markers.
-func leadingEffects(c *roi.Comparison) (top []roi.Effect) {
-	const most = 15
-	if len(c.Contrasts) == 0 {
-		return c.Ranking[:min(most, len(c.Ranking))]
-	}
-	var leaders []int
-	for region, contrast := range c.Contrasts {
-		higher := slices.Clone(contrast)
-		for channel := range higher {
-			higher[channel].Channel, higher[channel].Size, higher[channel].Evidence = channel, 0, 0
-		}
-		for _, e := range c.Ranking {
-			if e.High == region {
-				higher[e.Channel].Size, higher[e.Channel].Evidence = e.Size, e.Size
-			}
-		}
-		leaders = append(leaders, roi.LeadingChannels(most, higher)...)
-	}
-	isListed := map[string]bool{}
-	for _, e := range c.Ranking {
-		ion := cmp.Or(c.Contrasts[0][e.Channel].IsotopeOf, e.Label)
-		if len(top) < most && !isListed[ion] && (e.Size == 0 || slices.Contains(leaders, e.Channel)) {
-			top, isListed[ion] = append(top, e), true
-		}
-	}
-	return top
 }
 
 // Confusion charts how cross-validation classified each region's pixels.
