@@ -66,7 +66,7 @@ func (r *fitRun) checkSharedRegions(t *testing.T) (regions []pixelGroup) {
 type compareRun struct {
 	*fitRun
 	folder, printed string
-	scope string
+	scope           string
 	groups          []pixelGroup
 	colours         []string
 	summary         struct {

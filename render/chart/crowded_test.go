@@ -1,9 +1,9 @@
 package chart
 
 import (
-	"math"
 	"fmt"
 	"image"
+	"math"
 	"slices"
 	"strings"
 	"testing"
