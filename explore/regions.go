@@ -205,7 +205,6 @@ func (r request) refitWithout() (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.shown = new(*r.shown)
 	r.model = new(*r.model)
 	name := strings.Join(names, " + ")
 	if len(names) > 1 && len(name) > longestName {

@@ -26,7 +26,7 @@ const maxRequestBytes = 4 << 20
 
 // A request is a call on one document, as that stood when the call came.
 type request struct {
-	*shown
+	shown // a copy, which the request may change
 	// sample is the place of the request's image, and of its cube, among the model's.
 	sample   int
 	image    *somrpm.Image
@@ -121,7 +121,7 @@ func (e *Explorer) answer(r *http.Request, endpoint string) (file, error) {
 	}
 	current := d.follow(ctx)
 	call := request{
-		shown: current, sample: imageOf(id, current.model),
+		shown: *current, sample: imageOf(id, current.model),
 		document: d, explorer: e, ctx: ctx, query: query, body: r.Body,
 	}
 	// The state is how a page learns of the new model.
