@@ -83,16 +83,16 @@ func (s *Searcher) contrastCost() cost { return sparseProductSetUp + sparseProdu
 // sweepingCost is that of sweeping some patches, and a share of packing them all.
 func (s *Searcher) sweepingCost(patches float64) cost {
 	t := s.samples
-	step := max(sweepingStep*s.vectorCost(kernel.PatchSize), leastSweepingStep)
-	if !s.sweepsSparse() {
+	setUp, step := cost(patchSetUp), max(sweepingStep*s.vectorCost(kernel.PatchSize), leastSweepingStep)
+	switch {
+	case t.Level == kernel.Portable: // which takes one row at a time
+		setUp, step = setUp*portableSlowdown, step*portableSlowdown
+	case !s.sweepsSparse():
 		step /= denseSweepSpeedUp
-	}
-	if t.Level == kernel.Portable {
-		step *= portableSlowdown
 	}
 	packing := packingStep * cost(t.Cols) * cost(s.weights.Rows) / cost(t.Rows)
 	values := s.sweptValues(t.Fill)
-	return entrySetUp + streamingValue*values + patches*(patchSetUp+step*values) + packing
+	return entrySetUp + streamingValue*values + patches*(setUp+step*values) + packing
 }
 
 func (s *Searcher) narrowingCost() cost {
