@@ -81,8 +81,10 @@ func sweepDense(m machine, args []reg) {
 	fetch := func(dst reg, name string) { m.argument(dst, slot(sweepDenseParams, name)) }
 	size := m.vectorBytes()
 	vectors := patchBytes / size
-	sum := func(row reg, i int) vec { return vec(int(row)*vectors + i) }
-	loaded := sum(chains, 0)
+	// A patch in one register leaves too few sums to hide an addition's delay, so channels then take turns at two.
+	turns := max(2/vectors, 1)
+	sum := func(row reg, turn, i int) vec { return vec((int(row)*turns+turn)*vectors + i) }
+	loaded := sum(chains, 0, 0)
 	factor := loaded + vec(vectors)
 
 	loop(m, "group", count, func() {
@@ -94,7 +96,10 @@ func sweepDense(m machine, args []reg) {
 		fetch(cursor, "bias")
 		for row := range reg(chains) {
 			for i := range vectors {
-				m.load(sum(row, i), cursor.at(i*size))
+				m.load(sum(row, 0, i), cursor.at(i*size))
+				for turn := 1; turn < turns; turn++ {
+					m.zero(sum(row, turn, i))
+				}
 			}
 		}
 		fetch(cursor, "weights")
@@ -107,7 +112,7 @@ func sweepDense(m machine, args []reg) {
 				for row := range reg(chains) {
 					m.broadcast32(factor, (firstRow + row).at(4*c))
 					for i := range vectors {
-						m.fma32(sum(row, i), loaded+vec(i), factor)
+						m.fma32(sum(row, c%turns, i), loaded+vec(i), factor)
 					}
 				}
 			}
@@ -118,7 +123,10 @@ func sweepDense(m machine, args []reg) {
 			m.advance(left, 1-unrolled)
 		})
 		for row := range reg(chains) {
-			storeScores(m, sum(row, 0), factor, scores, bests)
+			for turn := 1; turn < turns; turn++ {
+				m.do(add32, sum(row, 0, 0), sum(row, 0, 0), sum(row, turn, 0))
+			}
+			storeScores(m, sum(row, 0, 0), factor, scores, bests)
 		}
 		m.advance(picked, 4*chains)
 	})
