@@ -28,12 +28,7 @@ func sweepSparse(m machine, args []reg) {
 		m.set(left, runBytes)
 		m.rowAddress(cursor, channels, left, row.at(0))
 		m.loadInt32(left, row.at(4))
-		for i := range vectors {
-			m.load(sum(0, i), bias.at(i*size))
-			for chain := 1; chain < chains; chain++ {
-				m.zero(sum(chain, i))
-			}
-		}
+		startSums(m, sum(0, 0), chains, bias)
 		loop(m, "run", left, func() {
 			m.loadInt64(channels, cursor.at(0))
 			m.broadcastFour32(values, cursor.at(valuesAt))
@@ -48,14 +43,32 @@ func sweepSparse(m machine, args []reg) {
 		})
 
 		comment(m, "Add up the chains.")
-		for i := range vectors {
-			for chain := 1; chain < chains; chain++ {
-				m.do(add32, sum(0, i), sum(0, i), sum(chain, i))
-			}
-		}
+		addUpSums(m, sum(0, 0), chains)
 		storeScores(m, sum(0, 0), factor, scores, bests)
 		m.advance(picked, 4)
 	})
+}
+
+// startSums sets up some partial sums of a patch in consecutive registers: the first is the bias, and the rest zero.
+func startSums(m machine, first vec, parts int, bias reg) {
+	vectors := patchBytes / m.vectorBytes()
+	for i := range vectors {
+		m.load(first+vec(i), bias.at(i*m.vectorBytes()))
+		for part := 1; part < parts; part++ {
+			m.zero(first + vec(part*vectors+i))
+		}
+	}
+}
+
+// addUpSums leaves the total of those partial sums in the first.
+func addUpSums(m machine, first vec, parts int) {
+	vectors := patchBytes / m.vectorBytes()
+	for i := range vectors {
+		total := first + vec(i)
+		for part := 1; part < parts; part++ {
+			m.do(add32, total, total, first+vec(part*vectors+i))
+		}
+	}
 }
 
 // storeScores stores a patch from consecutive registers, which it overwrites, and its best. It advances both pointers.
@@ -95,12 +108,7 @@ func sweepDense(m machine, args []reg) {
 		}
 		fetch(cursor, "bias")
 		for row := range reg(chains) {
-			for i := range vectors {
-				m.load(sum(row, 0, i), cursor.at(i*size))
-				for turn := 1; turn < turns; turn++ {
-					m.zero(sum(row, turn, i))
-				}
-			}
+			startSums(m, sum(row, 0, 0), turns, cursor)
 		}
 		fetch(cursor, "weights")
 		fetch(left, "channels")
@@ -123,9 +131,7 @@ func sweepDense(m machine, args []reg) {
 			m.advance(left, 1-unrolled)
 		})
 		for row := range reg(chains) {
-			for turn := 1; turn < turns; turn++ {
-				m.do(add32, sum(row, 0, 0), sum(row, 0, 0), sum(row, turn, 0))
-			}
+			addUpSums(m, sum(row, 0, 0), turns)
 			storeScores(m, sum(row, 0, 0), factor, scores, bests)
 		}
 		m.advance(picked, 4*chains)
